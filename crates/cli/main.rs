@@ -1,0 +1,3 @@
+//! The `inquest` command.
+
+fn main() {}

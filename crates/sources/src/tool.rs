@@ -1,0 +1,41 @@
+//! What every tool has in common.
+
+use async_trait::async_trait;
+
+/// One way to look at a case. A call is one line of text: a command or a query.
+#[async_trait]
+pub trait Tool: Send + Sync {
+    /// The name under which a domain file grants this tool to a role.
+    fn name(&self) -> &str;
+
+    /// What the tool answers and how a call is written, for a reader who has never used it.
+    fn usage(&self) -> String;
+
+    /// The one spelling of all calls that mean the same, or `None` if the call is not for this tool.
+    fn canonical(&self, call: &str) -> Option<String>;
+
+    /// Answers a call in its canonical spelling.
+    async fn call(&self, call: &str) -> Output;
+}
+
+/// How a call went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The whole answer is there.
+    Ok,
+    /// The source answered, and holds nothing of the kind: evidence of absence.
+    Empty,
+    /// The source did not answer: evidence of nothing.
+    Failed,
+    /// Only part of the answer is there.
+    Truncated,
+}
+
+/// A tool's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// How the call went.
+    pub status: Status,
+    /// The answer, or why there is none.
+    pub text: String,
+}
