@@ -1,3 +1,33 @@
-//! The `inquest` command.
+//! The `inquest` command: flags, terminal output and wiring. Each command has a file of its own.
 
-fn main() {}
+mod error;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Exit, Result};
+
+/// Finds the cause of an outage or an illness, and quotes the lines that prove it.
+#[derive(Parser)]
+#[command(version, after_help = Exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    async fn run(self) -> Result<Exit> {
+        match self {}
+    }
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let exit = Cli::parse().command.run().await.unwrap_or_else(|error| error.report());
+    exit.into()
+}

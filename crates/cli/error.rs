@@ -1,0 +1,118 @@
+//! How a command ends: its exit status, and errors with a kind, a cause and a hint.
+
+use std::process::ExitCode;
+use std::{fmt, iter};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::terminal::{self, printable};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How a command ended, mildest first, so that a batch ends with the `max` of its cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success,
+    Inconclusive,
+    BadInput,
+    Failure,
+}
+
+impl Exit {
+    pub const HELP: &str = "Exit status: 0 every case concluded, 3 some inconclusive, \
+                            2 bad usage or input, 1 any other failure.";
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Success => 0,
+            Exit::Failure => 1,
+            Exit::BadInput => 2,
+            Exit::Inconclusive => 3,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    BadInput,
+    Failure,
+    /// The reader of standard output has seen enough, as `head` does.
+    ClosedPipe,
+}
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why a command stopped. The kind sets the exit status.
+#[derive(Debug)]
+pub struct Error {
+    kind: Kind,
+    context: Option<String>,
+    cause: Cause,
+    hint: Option<String>,
+}
+
+impl Error {
+    /// Something that the user gave is wrong. The cause is any error, or a message.
+    pub fn input(cause: impl Into<Cause>) -> Self {
+        Self::new(Kind::BadInput, cause.into())
+    }
+
+    /// Anything else went wrong. The cause is any error, or a message.
+    pub fn failure(cause: impl Into<Cause>) -> Self {
+        Self::new(Kind::Failure, cause.into())
+    }
+
+    pub fn closed_pipe() -> Self {
+        Self::new(Kind::ClosedPipe, "standard output is closed".into())
+    }
+
+    fn new(kind: Kind, cause: Cause) -> Self {
+        Self { kind, context: None, cause, hint: None }
+    }
+
+    /// Says what was being done, such as "cannot write out/report.json".
+    pub fn context(self, context: impl Into<String>) -> Self {
+        Self { context: Some(context.into()), ..self }
+    }
+
+    /// Says what the user can do about it.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub fn is_closed_pipe(&self) -> bool {
+        self.kind == Kind::ClosedPipe
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub fn report(&self) -> Exit {
+        const ERROR: Style = AnsiColor::Red.on_default().bold();
+        const HINT: Style = AnsiColor::Cyan.on_default().bold();
+
+        if self.is_closed_pipe() {
+            return Exit::Success;
+        }
+        terminal::note(format_args!("{ERROR}error:{ERROR:#} {}", printable(&self.to_string())));
+        if let Some(hint) = &self.hint {
+            terminal::note(format_args!("{HINT}hint:{HINT:#} {}", printable(hint)));
+        }
+        if self.kind == Kind::BadInput { Exit::BadInput } else { Exit::Failure }
+    }
+}
+
+impl fmt::Display for Error {
+    /// The context, then each cause that the text so far does not already state.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let first: &dyn std::error::Error = &*self.cause;
+        let mut parts: Vec<String> = self.context.iter().cloned().collect();
+        for cause in iter::successors(Some(first), |cause| cause.source()) {
+            let text = cause.to_string();
+            if !parts.iter().any(|part| part.contains(&text)) {
+                parts.push(text);
+            }
+        }
+        f.write_str(&parts.join(": "))
+    }
+}

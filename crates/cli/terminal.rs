@@ -1,0 +1,39 @@
+//! The only way to standard output and standard error.
+//!
+//! Text may hold `anstyle` colours. They are removed for a pipe, and under `NO_COLOR`.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+/// Prints a result, and a line break, on standard output.
+pub fn print(text: impl Display) -> Result<()> {
+    writeln!(anstream::stdout().lock(), "{text}").map_err(unwritable)
+}
+
+/// Prints a value as one line of JSON on standard output.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    let line = serde_json::to_string(value).map_err(Error::failure)?;
+    writeln!(io::stdout().lock(), "{line}").map_err(unwritable)
+}
+
+/// Prints a remark, and a line break, on standard error.
+pub fn note(text: impl Display) {
+    // With standard error gone, there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr().lock(), "{text}");
+}
+
+/// Text from a case, a file name or a server, without the characters that drive a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+fn unwritable(error: io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::BrokenPipe => Error::closed_pipe(),
+        _ => Error::failure(error).context("cannot write to standard output"),
+    }
+}

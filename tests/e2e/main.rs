@@ -1,0 +1,7 @@
+//! End-to-end tests of the `inquest` binary. They are modules of one program, which links once.
+
+// Helpers are test code too, but clippy exempts only `#[test]` functions.
+#![allow(clippy::unwrap_used)]
+
+mod harness;
+mod usage;
