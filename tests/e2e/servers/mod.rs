@@ -1,0 +1,10 @@
+//! Real servers that a test starts for itself on loopback. Each ends when it is dropped.
+
+// No one test module uses every helper.
+#![allow(dead_code, unused_imports)]
+
+pub mod kubernetes;
+pub mod postgres;
+mod process;
+
+pub use process::{Process, free_address, free_port, wait_for, wait_until};
