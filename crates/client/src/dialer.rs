@@ -1,0 +1,119 @@
+//! Opens gRPC channels over a transport.
+
+use std::{io, sync::Arc, time::Duration};
+
+use hyper_util::rt::TokioIo;
+use tonic::{
+    Request, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::{Endpoint, Uri},
+};
+
+use crate::{ClientError, Transport};
+
+/// How often each end pings. With the timeout, a silent leader is left within 3 s.
+pub const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a ping may go unanswered before the connection is closed.
+pub const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Long enough for one lost SYN to be sent again.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A channel that sends the dialer's token with each call.
+pub type Channel = InterceptedService<tonic::transport::Channel, Bearer>;
+
+/// How one party reaches others: a transport and, if the cluster asks for one, a token.
+#[derive(Clone)]
+pub struct Dialer {
+    transport: Arc<dyn Transport>,
+    bearer: Bearer,
+    keepalive: bool,
+}
+
+/// Adds the `authorization` header.
+#[derive(Clone)]
+pub struct Bearer(Option<AsciiMetadataValue>);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(value) = &self.0 {
+            request.metadata_mut().insert("authorization", value.clone());
+        }
+        Ok(request)
+    }
+}
+
+impl Dialer {
+    /// A dialer with no token.
+    pub fn new(transport: Arc<dyn Transport>) -> Self {
+        Self { transport, bearer: Bearer(None), keepalive: true }
+    }
+
+    /// Sends this bearer token with each call.
+    pub fn with_token(self, token: &str) -> Result<Self, ClientError> {
+        let mut value: AsciiMetadataValue =
+            format!("Bearer {token}").parse().map_err(|_| ClientError::Token)?;
+        value.set_sensitive(true);
+        Ok(Self { bearer: Bearer(Some(value)), ..self })
+    }
+
+    /// Sends no pings. Inside one process a late answer means a busy machine, never a dead peer.
+    pub fn without_keepalive(self) -> Self {
+        Self { keepalive: false, ..self }
+    }
+
+    /// Whether connections are watched with pings.
+    pub fn keepalive(&self) -> bool {
+        self.keepalive
+    }
+
+    /// The transport that it dials over.
+    pub fn transport(&self) -> &Arc<dyn Transport> {
+        &self.transport
+    }
+
+    /// A channel that connects on first use, and again after a failure.
+    ///
+    /// A scheme in the address is ignored: the transport decides whether there is TLS.
+    pub fn channel(&self, address: &str) -> Result<Channel, ClientError> {
+        let authority = authority(address).ok_or_else(|| ClientError::Address(address.into()))?;
+        let mut endpoint = Endpoint::from_shared(format!("http://{authority}"))
+            .map_err(|_| ClientError::Address(address.into()))?
+            .connect_timeout(CONNECT_TIMEOUT);
+        if self.keepalive {
+            endpoint = endpoint
+                .http2_keep_alive_interval(KEEPALIVE_INTERVAL)
+                .keep_alive_timeout(KEEPALIVE_TIMEOUT);
+        }
+        let transport = self.transport.clone();
+        let connector = tower::service_fn(move |_: Uri| {
+            let (transport, authority) = (transport.clone(), authority.clone());
+            async move { Ok::<_, io::Error>(TokioIo::new(transport.connect(&authority).await?)) }
+        });
+        let channel = endpoint.connect_with_connector_lazy(connector);
+        Ok(InterceptedService::new(channel, self.bearer.clone()))
+    }
+}
+
+fn authority(address: &str) -> Option<String> {
+    let uri: Uri = address.trim().parse().ok()?;
+    let plain =
+        matches!(uri.scheme_str(), None | Some("http" | "https")) && matches!(uri.path(), "" | "/");
+    plain.then_some(format!("{}:{}", uri.host()?, uri.port_u16()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::authority;
+
+    #[test]
+    fn an_address_needs_a_host_and_a_port_and_may_have_a_scheme() {
+        for address in ["head:7700", "http://head:7700", " https://head:7700/"] {
+            assert_eq!(authority(address).as_deref(), Some("head:7700"));
+        }
+        assert_eq!(authority("[::1]:7700").as_deref(), Some("[::1]:7700"));
+        for address in ["", "head", "ftp://head:7700", "http://head:7700/api", "head:port"] {
+            assert_eq!(authority(address), None, "{address}");
+        }
+    }
+}

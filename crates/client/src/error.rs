@@ -1,0 +1,23 @@
+//! Why a call failed.
+
+use tonic::Status;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    /// An address is not of the form `HOST:PORT`, with or without `http://` or `https://`.
+    #[error("{0:?} is not an address of the form HOST:PORT")]
+    Address(String),
+    /// The token cannot be sent in a header.
+    #[error("the token holds a character that is not printable ASCII")]
+    Token,
+    /// No coordinator led in time. It holds what each address answered last.
+    #[error("no coordinator is leading: {0}")]
+    NoLeader(String),
+    /// The leader refused the call. The code says why.
+    #[error("{}", .0.message())]
+    Refused(Status),
+    /// The reply is not one that this version understands.
+    #[error("the coordinator's reply cannot be read: {0}")]
+    Malformed(String),
+}

@@ -1,0 +1,88 @@
+//! All that a node takes from the world around it, so that a simulation can stand in for the world.
+
+use std::{sync::Arc, time::SystemTime};
+
+use inquest_client::Dialer;
+use tonic::{Status, metadata::MetadataMap};
+
+use crate::{Event, Observer};
+
+/// What a node is handed. Its timers are tokio's.
+#[derive(Clone)]
+pub struct Host {
+    /// Reaches other nodes. The node also listens on this dialer's transport.
+    pub dialer: Dialer,
+    /// Stamps tasks.
+    pub clock: Arc<dyn Clock>,
+    /// Names tasks, replicas and nodes.
+    pub ids: Arc<dyn Ids>,
+    /// Decides who may call.
+    pub guard: Arc<dyn Guard>,
+    /// Hears what happens.
+    pub observer: Arc<dyn Observer>,
+}
+
+/// The wall clock. It stamps tasks for listing and retention, and decides nothing else.
+pub trait Clock: Send + Sync {
+    /// The time of day.
+    fn now(&self) -> SystemTime;
+}
+
+/// A source of ids.
+pub trait Ids: Send + Sync {
+    /// A number that no node has drawn before, in this life or an earlier one.
+    fn fresh(&self) -> u64;
+}
+
+/// Who a service is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// The public API and reflection.
+    Client,
+    /// The worker service and the peer port.
+    Worker,
+}
+
+/// Admits or refuses each call. Health checks do not pass through it.
+pub trait Guard: Send + Sync {
+    /// Checks a call's headers.
+    fn check(&self, audience: Audience, headers: &MetadataMap) -> Result<(), Status>;
+}
+
+impl Host {
+    /// A host with the system's clock and random ids, which admits every caller.
+    pub fn new(dialer: Dialer) -> Self {
+        let plain = Arc::new(Plain);
+        Self {
+            dialer,
+            clock: plain.clone(),
+            ids: plain.clone(),
+            guard: plain.clone(),
+            observer: plain,
+        }
+    }
+}
+
+struct Plain;
+
+impl Clock for Plain {
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+}
+
+impl Ids for Plain {
+    fn fresh(&self) -> u64 {
+        fastrand::u64(..)
+    }
+}
+
+impl Guard for Plain {
+    fn check(&self, _: Audience, _: &MetadataMap) -> Result<(), Status> {
+        Ok(())
+    }
+}
+
+impl Observer for Plain {
+    fn observe(&self, _: Event<'_>) {}
+}

@@ -1,0 +1,39 @@
+//! What a node tells its metrics, and a simulation's history.
+
+use std::time::Duration;
+
+use inquest_proto::v1;
+
+use crate::Epoch;
+
+/// Hears a node's events. It is called on the node's own loop, so it must not block.
+pub trait Observer: Send + Sync {
+    /// Notes one event.
+    fn observe(&self, event: Event<'_>);
+}
+
+/// Something that happened on a node.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The coordinator has recovered its tasks and leads, or with `None` no longer does.
+    Leading(Option<Epoch>),
+    /// The worker has a session with the leader, or no longer has.
+    Connected(bool),
+    /// The coordinator has accepted an attempt at a job.
+    JobDone {
+        /// Whose job it was.
+        role: &'a str,
+        /// How long it waited for a worker.
+        queued: Duration,
+        /// How long the worker took.
+        ran: Duration,
+    },
+    /// The coordinator took a job from a worker that vanished or fell silent.
+    LeaseExpired {
+        /// Whose job it was.
+        role: &'a str,
+    },
+    /// The coordinator has stored a task's end.
+    TaskEnded(&'a v1::Task),
+}

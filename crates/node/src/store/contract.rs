@@ -1,0 +1,93 @@
+//! What every store must do. Each implementation's tests call these.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use inquest_proto::v1::TaskState;
+
+use super::{Filter, Lease, Store, StoreError, TaskRow, Write};
+use crate::{Epoch, TaskId};
+
+const LONG: Duration = Duration::from_secs(600);
+
+fn row(id: &str, created: i64, ended: Option<i64>) -> TaskRow {
+    TaskRow {
+        id: id.into(),
+        key: Some(format!("key-{id}")),
+        state: if ended.is_some() { TaskState::Concluded } else { TaskState::Running },
+        created,
+        ended,
+        search: format!("task {id} at 100%"),
+        record: Bytes::from(vec![0, 255, 1]),
+    }
+}
+
+async fn lead(store: &dyn Store, holder: &str, ttl: Duration) -> Epoch {
+    match store.acquire(holder, ttl).await.unwrap() {
+        Lease::Granted(epoch) => epoch,
+        Lease::HeldBy(other) => panic!("{other} holds the lease"),
+    }
+}
+
+async fn listed(store: &dyn Store, filter: Filter) -> String {
+    store.list(&filter).await.unwrap().iter().map(|row| row.id.as_str()).collect()
+}
+
+/// Checks rows, logs, cases and listing on an empty store, and leaves the lease free.
+pub(crate) async fn keeps_tasks(store: &dyn Store) {
+    let epoch = lead(store, "one", LONG).await;
+    let a = TaskId::from("a");
+    let mut writes: Vec<_> =
+        [row("a", 1, None), row("b", 2, None), row("c", 2, Some(9))].map(Write::Task).into();
+    writes.push(Write::CaseChunk { task: a.clone(), index: 0, data: "case".into() });
+    for (position, data) in (0..).zip(["x", "y", "z"]) {
+        writes.push(Write::Entry { task: a.clone(), position, data: data.into() });
+    }
+    writes.push(Write::Task(row("a", 1, Some(5))));
+    store.commit(epoch, &writes).await.unwrap();
+
+    assert_eq!(store.task(&a).await, Ok(Some(row("a", 1, Some(5)))));
+    assert_eq!(store.task_by_key("key-b").await, Ok(Some(row("b", 2, None))));
+    assert_eq!(store.log(&a, 1, 1).await.unwrap(), ["y"]);
+    assert_eq!(store.log(&a, 1, 9).await.unwrap(), ["y", "z"]);
+    assert_eq!(store.case_chunk(&a, 0).await, Ok(Some("case".into())));
+    assert_eq!(store.case_chunk(&a, 1).await, Ok(None));
+    lists(store).await;
+
+    store.commit(epoch, &[Write::Delete(a.clone()), Write::Delete("d".into())]).await.unwrap();
+    assert_eq!(store.task(&a).await, Ok(None));
+    assert_eq!(store.task_by_key("key-a").await, Ok(None));
+    assert_eq!(store.log(&a, 0, 9).await, Ok(vec![]));
+    assert_eq!(store.case_chunk(&a, 0).await, Ok(None));
+    store.resign(epoch).await.unwrap();
+}
+
+async fn lists(store: &dyn Store) {
+    let all = || Filter { limit: 9, ..Filter::default() };
+    assert_eq!(listed(store, all()).await, "cba");
+    assert_eq!(listed(store, Filter { limit: 1, ..all() }).await, "c");
+    assert_eq!(listed(store, Filter { after: Some((2, "c".into())), ..all() }).await, "ba");
+    assert_eq!(listed(store, Filter { state: Some(TaskState::Running), ..all() }).await, "b");
+    assert_eq!(listed(store, Filter { ended_before: Some(9), ..all() }).await, "a");
+    assert_eq!(listed(store, Filter { search: Some("b at 100%".into()), ..all() }).await, "b");
+    assert_eq!(listed(store, Filter { search: Some("t_sk".into()), ..all() }).await, "");
+}
+
+/// Checks the lease through two handles on one store whose lease is free.
+pub(crate) async fn fences_an_old_leader(one: &dyn Store, two: &dyn Store) {
+    let old = lead(one, "one", LONG).await;
+    assert_eq!(two.acquire("two", LONG).await, Ok(Lease::HeldBy("one".into())));
+    one.renew(old, Duration::ZERO).await.unwrap();
+    let new = lead(two, "two", LONG).await;
+    assert!(new > old);
+
+    let write = [Write::Task(row("late", 1, None))];
+    assert_eq!(one.commit(old, &write).await, Err(StoreError::Fenced));
+    assert_eq!(one.renew(old, LONG).await, Err(StoreError::Fenced));
+    assert_eq!(two.task(&"late".into()).await, Ok(None));
+    one.resign(old).await.unwrap();
+    assert_eq!(one.acquire("one", LONG).await, Ok(Lease::HeldBy("two".into())));
+
+    assert!(lead(two, "two", LONG).await > new);
+    assert_eq!(two.commit(new, &write).await, Err(StoreError::Fenced));
+}
