@@ -1,5 +1,18 @@
 //! Cases, and the tools that read them.
 
+mod case;
+mod mask;
+mod text;
+mod time;
 mod tool;
+mod toolbox;
 
-pub use tool::{Output, Status, Tool};
+pub use case::{
+    Case, CaseError, CaseFile, MAX_CASE_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_PACKED_BYTES,
+    Manifest,
+};
+pub use mask::{MASK, mask};
+pub use text::printable;
+pub use time::parse_time;
+pub use tool::{Output, Status, Tool, blocking};
+pub use toolbox::{MAX_OUTPUT_BYTES, Toolbox};

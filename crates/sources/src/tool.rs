@@ -39,3 +39,34 @@ pub struct Output {
     /// The answer, or why there is none.
     pub text: String,
 }
+
+impl Output {
+    /// The whole answer.
+    pub fn ok(text: impl Into<String>) -> Self {
+        Self { status: Status::Ok, text: text.into() }
+    }
+
+    /// An answer that says that there is nothing of the kind.
+    pub fn empty(text: impl Into<String>) -> Self {
+        Self { status: Status::Empty, text: text.into() }
+    }
+
+    /// Why there is no answer.
+    pub fn failed(text: impl Into<String>) -> Self {
+        Self { status: Status::Failed, text: text.into() }
+    }
+
+    /// Part of the answer.
+    pub fn truncated(text: impl Into<String>) -> Self {
+        Self { status: Status::Truncated, text: text.into() }
+    }
+}
+
+/// Does a tool's heavy work on a thread of its own, so that heartbeats keep their time.
+///
+/// Outside a Tokio runtime there is nothing to hold up, and the work is done in place.
+pub async fn blocking(work: impl FnOnce() -> Output + Send + 'static) -> Output {
+    let Ok(runtime) = tokio::runtime::Handle::try_current() else { return work() };
+    let done = runtime.spawn_blocking(work).await;
+    done.unwrap_or_else(|error| Output::failed(format!("the tool stopped: {error}")))
+}

@@ -1,0 +1,62 @@
+//! What is wrong with a case, and where.
+
+use std::{fmt, io};
+
+/// A case that cannot be read. It displays as `FILE:LINE: MESSAGE`; the hint is shown apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CaseError {
+    /// The file at fault.
+    pub file: String,
+    /// The line at fault, from 1.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub hint: Option<String>,
+}
+
+impl CaseError {
+    /// A fault in a file as a whole.
+    pub fn new(file: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { file: file.into(), line: None, message: message.into(), hint: None }
+    }
+
+    /// Names the line.
+    #[must_use]
+    pub fn at(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// Says what to do.
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    pub(crate) fn io(file: impl Into<String>, error: &io::Error) -> Self {
+        Self::new(file, format!("cannot be read: {error}")).hint(match error.kind() {
+            io::ErrorKind::NotFound => {
+                "a case is a folder with a case.toml, or a file of pasted output"
+            }
+            io::ErrorKind::PermissionDenied => "check the file's permissions",
+            _ => "check that the file is whole, and that only gzip files end in .gz",
+        })
+    }
+
+    pub(crate) fn json(file: impl Into<String>, error: &serde_json::Error) -> Self {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        Self::new(file, format!("{cause} at column {}", error.column())).at(error.line())
+    }
+}
+
+impl fmt::Display for CaseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.file, self.message),
+            None => write!(f, "{}: {}", self.file, self.message),
+        }
+    }
+}
+
+impl std::error::Error for CaseError {}

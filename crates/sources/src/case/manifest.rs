@@ -1,0 +1,83 @@
+//! `case.toml`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use toml::{Spanned, Value};
+
+use super::{CaseError, CaseFile};
+use crate::{mask, parse_time, printable};
+
+pub(super) const FILE: &str = "case.toml";
+
+/// What a case says about itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Manifest {
+    /// What was noticed.
+    pub symptom: String,
+    /// `incident`, `medicine`, or the path of a domain file.
+    pub domain: String,
+    /// When the trouble began.
+    pub started_at: Option<Timestamp>,
+    /// The Kubernetes namespace that a command means when it names none.
+    pub namespace: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    symptom: Option<String>,
+    domain: Option<String>,
+    started_at: Option<Spanned<Value>>,
+    namespace: Option<String>,
+}
+
+impl Manifest {
+    /// An incident of which only the symptom is known.
+    pub fn new(symptom: &str) -> Self {
+        let symptom = mask(printable(symptom).trim());
+        Self { symptom, domain: "incident".into(), started_at: None, namespace: None }
+    }
+
+    /// The text of a `case.toml` that reads back as this manifest.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("a table of strings is always valid TOML")
+    }
+
+    pub(super) fn read(file: &CaseFile, symptom: Option<&str>) -> Result<Self, CaseError> {
+        let text = file.text()?;
+        let fault = |offset: usize, message: &str| {
+            let line = text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
+            CaseError::new(file.origin(), message.trim()).at(line)
+        };
+        let written: Written = toml::from_str(&text).map_err(|error| {
+            fault(error.span().map_or(0, |span| span.start), error.message())
+                .hint(r#"write one setting a line, such as symptom = "checkout is failing""#)
+        })?;
+        warn_of_unknown_keys(file, &text);
+
+        let symptom = symptom.or(written.symptom.as_deref()).filter(|s| !s.trim().is_empty());
+        let mut manifest = Self::new(symptom.ok_or_else(|| {
+            fault(0, "has no symptom").hint(r#"add symptom = "what you noticed""#)
+        })?);
+        if let Some(time) = written.started_at {
+            let spelled = time.get_ref().as_str().or(text.get(time.span())).unwrap_or_default();
+            manifest.started_at = Some(parse_time(spelled).ok_or_else(|| {
+                fault(time.span().start, &format!("started_at `{spelled}` is not a clear time"))
+                    .hint("write it as 2025-01-31T09:30:00Z")
+            })?);
+        }
+        manifest.domain = written.domain.unwrap_or(manifest.domain);
+        manifest.namespace = written.namespace.filter(|namespace| !namespace.is_empty());
+        Ok(manifest)
+    }
+}
+
+/// Only a warning, so that people can keep their own notes in the file.
+fn warn_of_unknown_keys(file: &CaseFile, text: &str) {
+    let table: BTreeMap<String, Value> = toml::from_str(text).unwrap_or_default();
+    let known = ["symptom", "domain", "started_at", "namespace"];
+    for key in table.keys().filter(|key| !known.contains(&key.as_str())) {
+        tracing::warn!("{}: {key:?} is not a setting, and is not read", file.origin());
+    }
+}

@@ -1,0 +1,140 @@
+//! A case: a symptom, and the files that were gathered about it.
+
+mod error;
+mod file;
+mod folder;
+mod limits;
+mod manifest;
+mod pack;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use bytes::Bytes;
+
+pub use self::{
+    error::CaseError,
+    file::CaseFile,
+    limits::{MAX_CASE_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_PACKED_BYTES},
+    manifest::Manifest,
+};
+use self::{file::Content, limits::too_large};
+
+/// Where a case that is one pasted file keeps it.
+const PASTED: &str = "commands/pasted.txt";
+
+/// The symptom of pasted output that came with none.
+const UNSTATED: &str = "Something is wrong in the pasted output";
+
+/// A symptom, and the files that were gathered about it.
+#[derive(Debug)]
+pub struct Case {
+    name: String,
+    folder: Option<PathBuf>,
+    manifest: Manifest,
+    /// Sorted by path.
+    files: Vec<CaseFile>,
+}
+
+impl Case {
+    /// Opens a case folder, or a file of pasted output. `symptom` overrides the case's own.
+    ///
+    /// Malformed files are found here. Logs are not read until a tool needs them.
+    pub fn open(path: impl AsRef<Path>, symptom: Option<&str>) -> Result<Self, CaseError> {
+        let path = path.as_ref();
+        let origin = || path.display().to_string();
+        let metadata = fs::metadata(path).map_err(|error| CaseError::io(origin(), &error))?;
+        if metadata.is_dir() {
+            // `.` and `..` have a name only once they are resolved.
+            let resolved = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            let name = path.file_name().or(resolved.file_name()).unwrap_or("case".as_ref());
+            let files = folder::list(path)?;
+            return Self::assemble(&name.to_string_lossy(), Some(path), files, symptom);
+        }
+        if path.ends_with(manifest::FILE) {
+            let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+            return Self::open(folder.unwrap_or(".".as_ref()), symptom);
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(too_large(origin(), MAX_FILE_BYTES));
+        }
+        let file = CaseFile { path: origin(), content: Content::Disk(path.to_owned()) };
+        let name = path.file_stem().unwrap_or("pasted".as_ref()).to_string_lossy();
+        Self::pasted(&name, file.text()?, symptom)
+    }
+
+    /// A case that is nothing but pasted terminal output.
+    pub fn pasted(
+        name: &str,
+        bytes: impl AsRef<[u8]>,
+        symptom: Option<&str>,
+    ) -> Result<Self, CaseError> {
+        let bytes = bytes.as_ref();
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(too_large(name, MAX_FILE_BYTES));
+        }
+        let symptom = symptom.filter(|symptom| !symptom.trim().is_empty()).unwrap_or(UNSTATED);
+        Self::from_files(name, &Manifest::new(symptom), [(PASTED, Bytes::copy_from_slice(bytes))])
+    }
+
+    /// A case in memory, from paths such as `logs/cart.log` and their content.
+    pub fn from_files<P: Into<String>, B: Into<Bytes>>(
+        name: &str,
+        manifest: &Manifest,
+        files: impl IntoIterator<Item = (P, B)>,
+    ) -> Result<Self, CaseError> {
+        let files = files.into_iter().map(|(path, bytes)| (path.into(), bytes.into()));
+        let files = [(manifest::FILE.to_owned(), manifest.to_toml().into())]
+            .into_iter()
+            .chain(files)
+            .map(|(path, bytes)| CaseFile { path, content: Content::Memory(bytes) });
+        Self::assemble(name, None, files.collect(), None)
+    }
+
+    fn assemble(
+        name: &str,
+        folder: Option<&Path>,
+        mut files: Vec<CaseFile>,
+        symptom: Option<&str>,
+    ) -> Result<Self, CaseError> {
+        files.sort_by(|a, b| (a.path(), &a.path).cmp(&(b.path(), &b.path)));
+        let manifest = match (files.iter().find(|file| file.path() == manifest::FILE), symptom) {
+            (Some(file), _) => Manifest::read(file, symptom)?,
+            (None, Some(symptom)) => Manifest::new(symptom),
+            (None, None) => {
+                let path = folder.unwrap_or(name.as_ref()).join(manifest::FILE);
+                return Err(CaseError::new(path.display().to_string(), "is missing")
+                    .hint(r#"create it with symptom = "what you noticed", or pass --symptom"#));
+            }
+        };
+        Ok(Self { name: name.to_owned(), folder: folder.map(Path::to_owned), manifest, files })
+    }
+
+    /// The name of the case's folder or file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The folder that the case was opened from. A domain file's path is relative to it.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// What the case says about itself.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The file at a path inside the case, zipped or not.
+    pub fn file(&self, path: &str) -> Option<&CaseFile> {
+        self.files.iter().find(|file| file.path() == path)
+    }
+
+    /// The files at any depth under a directory of the case, in order of their paths.
+    pub fn files_under<'a>(&'a self, dir: &str) -> impl Iterator<Item = &'a CaseFile> + use<'a> {
+        let prefix = format!("{}/", dir.trim_end_matches('/'));
+        self.files.iter().filter(move |file| file.path.starts_with(&prefix))
+    }
+}

@@ -1,0 +1,74 @@
+//! A case as one run of bytes, for upload and for the store.
+//!
+//! After the magic line, each file is its path and then its text, both behind a big-endian `u32`
+//! length. Stores hold this form, so it must keep opening.
+
+use bytes::{Buf, BufMut, Bytes};
+
+use super::{
+    Case, CaseError, CaseFile,
+    file::Content,
+    limits::{MAX_FILES, MAX_PACKED_BYTES, too_large, too_many_files},
+    manifest,
+};
+use crate::mask;
+
+const MAGIC: &[u8] = b"inquest case 1\n";
+
+impl Case {
+    /// The case with its secrets masked, as [`Case::unpack`] reads it. Equal cases give equal bytes.
+    pub fn pack(&self) -> Result<Bytes, CaseError> {
+        let mut packed = MAGIC.to_vec();
+        put(&mut packed, manifest::FILE, &self.manifest.to_toml());
+        for file in self.files.iter().filter(|file| file.path() != manifest::FILE) {
+            put(&mut packed, file.path(), &masked(file)?);
+            if packed.len() as u64 > MAX_PACKED_BYTES {
+                return Err(too_large(&self.name, MAX_PACKED_BYTES)
+                    .hint("cut the logs down, or run `inquest solve` where they are"));
+            }
+        }
+        Ok(packed.into())
+    }
+
+    /// Reads what [`Case::pack`] wrote. The paths in it are only names: no file is touched.
+    pub fn unpack(name: &str, mut packed: Bytes) -> Result<Self, CaseError> {
+        let damaged = || {
+            CaseError::new(name, "is not a packed case, or is cut short")
+                .hint("send the case with `inquest submit`")
+        };
+        if packed.len() as u64 > MAX_PACKED_BYTES {
+            return Err(too_large(name, MAX_PACKED_BYTES));
+        }
+        if !packed.starts_with(MAGIC) {
+            return Err(damaged());
+        }
+        packed.advance(MAGIC.len());
+        let mut files = Vec::new();
+        while packed.has_remaining() {
+            let (path, text) = take(&mut packed).zip(take(&mut packed)).ok_or_else(damaged)?;
+            let path = String::from_utf8_lossy(&path).into_owned();
+            files.push(CaseFile { path, content: Content::Memory(text) });
+            if files.len() > MAX_FILES {
+                return Err(too_many_files(name));
+            }
+        }
+        Self::assemble(name, None, files, None)
+    }
+}
+
+fn masked(file: &CaseFile) -> Result<String, CaseError> {
+    Ok(mask(&file.text_within(MAX_PACKED_BYTES)?))
+}
+
+fn put(packed: &mut Vec<u8>, path: &str, text: &str) {
+    for part in [path, text] {
+        // A part too long for its length makes the whole too long, and `pack` refuses it.
+        packed.put_u32(u32::try_from(part.len()).unwrap_or(u32::MAX));
+        packed.put_slice(part.as_bytes());
+    }
+}
+
+fn take(packed: &mut Bytes) -> Option<Bytes> {
+    let length = packed.try_get_u32().ok()? as usize;
+    (length <= packed.len()).then(|| packed.split_to(length))
+}

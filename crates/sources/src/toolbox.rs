@@ -1,0 +1,80 @@
+//! The tools of one case, behind one door.
+
+use std::{fmt, sync::Arc};
+
+use crate::{Case, Output, Status, Tool, blocking, mask, printable, text::clip};
+
+/// The most that one call returns. The descriptions of 200 pods fit, and so does one gRPC message.
+pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
+
+/// Cleaning this much takes about a millisecond, which is too little to be worth a thread.
+const CLEAN_IN_PLACE_BYTES: usize = 64 << 10;
+
+/// The tool that takes whatever no other tool wants.
+pub(crate) const CATCH_ALL: &str = "shell";
+
+/// Routes a call to its tool, and makes the answer safe to store.
+#[derive(Clone, Default)]
+pub struct Toolbox {
+    tools: Vec<Arc<dyn Tool>>,
+}
+
+impl Toolbox {
+    /// The tools that read a recorded case. None of them reads a file before it is called.
+    pub fn recorded(case: &Arc<Case>) -> Self {
+        let _ = case;
+        Self::default()
+    }
+
+    /// Adds a tool, in place of any that has its name.
+    #[must_use]
+    pub fn with(mut self, tool: Arc<dyn Tool>) -> Self {
+        match self.tools.iter_mut().find(|held| held.name() == tool.name()) {
+            Some(held) => *held = tool,
+            None => self.tools.push(tool),
+        }
+        self.tools.sort_by_key(|tool| tool.name() == CATCH_ALL);
+        self
+    }
+
+    /// Every tool, in the order in which they are offered a call.
+    pub fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.tools
+    }
+
+    /// The tool that a call is for, and the call's canonical spelling.
+    pub fn resolve(&self, call: &str) -> Option<(&Arc<dyn Tool>, String)> {
+        let call = printable(call);
+        self.tools.iter().find_map(|tool| Some((tool, tool.canonical(call.trim())?)))
+    }
+
+    /// Answers a call, with secrets masked, control characters dropped and the size capped.
+    pub async fn call(&self, call: &str) -> Output {
+        let output = match self.resolve(call) {
+            Some((tool, canonical)) => tool.call(&canonical).await,
+            None => Output::failed(format!("no tool answers `{call}`")),
+        };
+        if output.text.len() <= CLEAN_IN_PLACE_BYTES {
+            return storable(&output);
+        }
+        blocking(move || storable(&output)).await
+    }
+}
+
+impl fmt::Debug for Toolbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.tools.iter().map(|tool| tool.name())).finish()
+    }
+}
+
+/// Cuts last, since a cut could part a secret from the words that give it away.
+fn storable(output: &Output) -> Output {
+    let text = mask(&printable(&output.text));
+    if text.len() <= MAX_OUTPUT_BYTES {
+        return Output { status: output.status, text };
+    }
+    let kept = clip(&text, MAX_OUTPUT_BYTES);
+    let whole_lines = kept.rfind('\n').map_or(kept, |end| &kept[..=end]);
+    let status = if output.status == Status::Failed { Status::Failed } else { Status::Truncated };
+    Output { status, text: whole_lines.to_owned() }
+}
