@@ -1,0 +1,30 @@
+//! Imports public benchmarks as cases, and scores verdicts against their labels.
+//!
+//! No expert may depend on this crate: it is the only one that knows a benchmark's answers.
+//!
+//! ```
+//! use inquest_eval::{Exact, Label, Labels, Scorecard, Verdict};
+//!
+//! let mut labels = Labels::default();
+//! labels.insert("monday", vec![Label::new(Some("app/cart"), Some("oom_killed"))]);
+//! let verdict: Verdict = serde_json::from_str(
+//!     r#"{"case": "monday", "outcome": "concluded", "tool_calls": 11,
+//!         "candidates": [{"object": "app/cart", "cause": "oom_killed", "confidence": 0.9}]}"#,
+//! )?;
+//!
+//! let scorecard = Scorecard::new(&labels, &[verdict], &Exact);
+//! assert_eq!(scorecard.overall.top1, 1.0);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+
+mod error;
+mod import;
+mod labels;
+mod score;
+mod suite;
+
+pub use error::EvalError;
+pub use import::{Benchmark, Import, Imported};
+pub use labels::{Label, Labels};
+pub use score::{Candidate, Exact, Judge, Miss, Scorecard, Summary, Verdict};
+pub use suite::Suite;

@@ -1,0 +1,21 @@
+//! What counts as a right answer.
+
+use super::Candidate;
+use crate::Label;
+
+/// Decides whether a candidate is the answer that a label gives.
+pub trait Judge {
+    /// Whether `candidate` is right for the case named `case`.
+    fn is_right(&self, case: &str, label: &Label, candidate: &Candidate) -> bool;
+}
+
+/// Right means that every part which the label gives is spelled the same.
+#[derive(Clone, Copy, Debug)]
+pub struct Exact;
+
+impl Judge for Exact {
+    fn is_right(&self, _case: &str, label: &Label, candidate: &Candidate) -> bool {
+        (label.object.is_none() || label.object == candidate.object)
+            && (label.cause.is_none() || label.cause == candidate.cause)
+    }
+}

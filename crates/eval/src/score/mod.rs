@@ -1,0 +1,132 @@
+//! Scores verdicts against labels. Nothing here runs a case or touches a file.
+
+mod judge;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod text;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{Label, Labels};
+pub use judge::{Exact, Judge};
+pub use summary::Summary;
+pub use verdict::{Candidate, Verdict};
+
+/// How a set of verdicts did. It prints as tables, and serialises as one object.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Scorecard {
+    /// All cases together.
+    #[serde(flatten)]
+    pub overall: Summary,
+    /// By the part of a case's name before its last hyphen: for imported cases, the system.
+    pub by_group: BTreeMap<String, Summary>,
+    /// By the labelled cause, or by the object where a label has no cause.
+    pub by_cause: BTreeMap<String, Summary>,
+    /// The cases whose first candidate is not right.
+    pub misses: Vec<Miss>,
+}
+
+/// A case whose first candidate is not right.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Miss {
+    /// The name of the case.
+    pub case: String,
+    /// How it ended; `failed` if it has no verdict.
+    pub outcome: String,
+    /// The right answers.
+    pub expected: Vec<Label>,
+    /// The first candidate.
+    pub found: Option<Candidate>,
+    /// Where a right candidate stands, counted from 1.
+    pub rank: Option<usize>,
+}
+
+impl Scorecard {
+    /// Scores every labelled case. One with no verdict counts as a miss.
+    pub fn new(labels: &Labels, verdicts: &[Verdict], judge: &dyn Judge) -> Self {
+        let verdicts: BTreeMap<&str, &Verdict> =
+            verdicts.iter().map(|verdict| (verdict.case.as_str(), verdict)).collect();
+        let grade = |(case, labels)| Graded::new(case, labels, verdicts.get(case).copied(), judge);
+        let graded: Vec<Graded> = labels.iter().map(grade).collect();
+        Self {
+            overall: Summary::new(&graded.iter().collect::<Vec<_>>()),
+            by_group: summaries(&graded, Graded::group),
+            by_cause: summaries(&graded, Graded::cause),
+            misses: graded.iter().filter(|case| case.rank != Some(1)).map(Graded::miss).collect(),
+        }
+    }
+}
+
+fn summaries<'a>(
+    cases: &[Graded<'a>],
+    key: fn(&Graded<'a>) -> &'a str,
+) -> BTreeMap<String, Summary> {
+    let mut groups: BTreeMap<&str, Vec<&Graded>> = BTreeMap::new();
+    for case in cases {
+        groups.entry(key(case)).or_default().push(case);
+    }
+    groups.into_iter().map(|(key, cases)| (key.to_owned(), Summary::new(&cases))).collect()
+}
+
+/// One case, with its verdict judged.
+struct Graded<'a> {
+    case: &'a str,
+    labels: &'a [Label],
+    verdict: Option<&'a Verdict>,
+    rank: Option<usize>,
+}
+
+impl<'a> Graded<'a> {
+    fn new(
+        case: &'a str,
+        labels: &'a [Label],
+        verdict: Option<&'a Verdict>,
+        judge: &dyn Judge,
+    ) -> Self {
+        let is_right =
+            |candidate| labels.iter().any(|label| judge.is_right(case, label, candidate));
+        let index = verdict.and_then(|verdict| verdict.candidates.iter().position(is_right));
+        Self { case, labels, verdict, rank: index.map(|index| index + 1) }
+    }
+
+    fn group(&self) -> &'a str {
+        self.case.rsplit_once('-').map_or("", |(group, _)| group)
+    }
+
+    fn cause(&self) -> &'a str {
+        let label = self.labels.first();
+        label.and_then(|label| label.cause.as_deref().or(label.object.as_deref())).unwrap_or("")
+    }
+
+    fn first(&self) -> Option<&'a Candidate> {
+        self.verdict?.candidates.first()
+    }
+
+    fn is_concluded(&self) -> bool {
+        self.verdict.is_some_and(Verdict::is_concluded)
+    }
+
+    /// `None` if no label has an object.
+    fn has_right_object(&self) -> Option<bool> {
+        let found = self.first().and_then(|candidate| candidate.object.as_ref());
+        let objects = self.labels.iter().filter_map(|label| label.object.as_ref());
+        objects.map(|object| Some(object) == found).reduce(|a, b| a || b)
+    }
+
+    fn miss(&self) -> Miss {
+        let outcome = self.verdict.and_then(|verdict| verdict.outcome.as_deref());
+        Miss {
+            case: self.case.to_owned(),
+            outcome: outcome.unwrap_or("failed").to_owned(),
+            expected: self.labels.to_vec(),
+            found: self.first().cloned(),
+            rank: self.rank,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+use super::*;
+
+fn verdict(case: &str, outcome: &str, tool_calls: u64, candidates: &[(&str, &str)]) -> Verdict {
+    let candidate = |(object, cause): &(&str, &str)| Candidate {
+        object: Some(object.to_string()),
+        cause: Some(cause.to_string()),
+        confidence: 0.5,
+        ..Candidate::default()
+    };
+    Verdict {
+        case: case.to_owned(),
+        outcome: Some(outcome.to_owned()),
+        candidates: candidates.iter().map(candidate).collect(),
+        tool_calls,
+        ..Verdict::default()
+    }
+}
+
+/// One right, one wrong with the right object, one right but unsure, and one with no verdict.
+fn scorecard() -> Scorecard {
+    let mut labels = Labels::default();
+    for case in ["shop-1", "shop-2", "bank-1", "bank-2"] {
+        labels.insert(case, vec![Label::new(Some("app/cart"), Some("oom_killed"))]);
+    }
+    let right = ("app/cart", "oom_killed");
+    let verdicts = [
+        verdict("shop-1", "concluded", 4, &[right]),
+        verdict("shop-2", "concluded", 30, &[("app/cart", "evicted"), right]),
+        verdict("bank-1", "inconclusive", 9, &[right]),
+        verdict("unlabelled", "concluded", 99, &[]),
+    ];
+    Scorecard::new(&labels, &verdicts, &Exact)
+}
+
+#[test]
+fn every_labelled_case_counts_with_a_verdict_or_without() {
+    let Scorecard { overall, by_group, .. } = scorecard();
+    assert_eq!((overall.cases, overall.top1, overall.top3), (4, 0.5, 0.75));
+    assert_eq!(overall.object_top1, Some(0.75));
+    assert_eq!((overall.concluded, overall.wrong_among_concluded), (0.5, 0.5));
+    assert_eq!(overall.median_tool_calls, 9.0);
+    assert_eq!((by_group["shop"].concluded, by_group["bank"].concluded), (1.0, 0.0));
+}
+
+#[test]
+fn a_miss_says_what_was_found_and_where_the_answer_stood() {
+    let text = scorecard().to_string();
+    let misses = "misses\n  bank-2: expected app/cart oom_killed; failed\n  \
+        shop-2: expected app/cart oom_killed; concluded with app/cart evicted (0.50); right at rank 2\n";
+    assert!(text.ends_with(misses), "{text}");
+}
+
+#[test]
+fn a_part_that_the_label_leaves_out_is_not_scored() {
+    let candidate = &verdict("a", "concluded", 0, &[("app/cart", "evicted")]).candidates[0];
+    assert!(Exact.is_right("a", &Label::new(Some("app/cart"), None), candidate));
+    assert!(Exact.is_right("a", &Label::new(None, Some("evicted")), candidate));
+    assert!(!Exact.is_right("a", &Label::new(Some("app/web"), None), candidate));
+}

@@ -1,0 +1,48 @@
+//! The part of a verdict that is scored.
+
+use serde::{Deserialize, Serialize};
+
+/// A verdict, as a line of `inquest solve --json` gives it.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub struct Verdict {
+    /// The name of the case.
+    pub case: String,
+    /// `concluded`, `inconclusive`, `cancelled` or `failed`.
+    pub outcome: Option<String>,
+    /// The causes that it names, best first.
+    pub candidates: Vec<Candidate>,
+    /// The rounds that it took.
+    pub rounds: u64,
+    /// The tool calls that it took.
+    pub tool_calls: u64,
+    /// The model calls that it took.
+    pub model_calls: u64,
+    /// The model tokens that it took.
+    pub tokens: u64,
+    /// How often its focus was given up for one at a shallower level.
+    pub backtracks: u64,
+    /// How often its focus was refined.
+    pub drill_downs: u64,
+}
+
+impl Verdict {
+    /// Whether it stands behind its first candidate.
+    pub fn is_concluded(&self) -> bool {
+        self.outcome.as_deref() == Some("concluded")
+    }
+}
+
+/// A cause that a verdict names.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Candidate {
+    /// The broken object.
+    pub object: Option<String>,
+    /// The cause's name or id.
+    pub cause: Option<String>,
+    /// The same in words.
+    pub statement: String,
+    /// How likely the verdict holds it to be.
+    pub confidence: f64,
+}
