@@ -2,6 +2,7 @@
 
 mod case;
 mod mask;
+mod references;
 mod text;
 mod time;
 mod tool;
@@ -12,6 +13,7 @@ pub use case::{
     Manifest,
 };
 pub use mask::{MASK, mask};
+pub use references::References;
 pub use text::printable;
 pub use time::parse_time;
 pub use tool::{Output, Status, Tool, blocking};
