@@ -22,9 +22,11 @@ mod import;
 mod labels;
 mod score;
 mod suite;
+mod sweep;
 
 pub use error::EvalError;
 pub use import::{Benchmark, Import, Imported};
 pub use labels::{Label, Labels};
 pub use score::{Candidate, Exact, Judge, Miss, Scorecard, Summary, Verdict};
 pub use suite::Suite;
+pub use sweep::{Sweep, Trial};
