@@ -1,0 +1,135 @@
+//! A store in PostgreSQL, which several coordinators share. The database's clock times the lease.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use sqlx::any::AnyPoolOptions;
+use sqlx::{AnyConnection, AnyPool, Connection, query, query_scalar};
+
+use super::{Engine, OpenError, SqlStore, schema};
+use crate::Epoch;
+use crate::store::{Lease, StoreError};
+
+/// Names the connection, and overrides a server that would acknowledge before the disk has it.
+const SETUP: &str = "\
+    SELECT set_config('application_name', $1, false), set_config('lock_timeout', $2, false), \
+    set_config('idle_in_transaction_session_timeout', '30s', false), \
+    set_config('synchronous_commit', \
+        replace(current_setting('synchronous_commit'), 'off', 'on'), false)";
+
+/// A leader that froze inside a transaction holds the lease's row. Ending its sessions undoes
+/// that transaction.
+const EVICT: &str = "\
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity, lease \
+    WHERE expires <= clock_timestamp() AND application_name = sessions \
+    AND datname = current_database() AND xact_start IS NOT NULL AND pid <> pg_backend_pid()";
+
+/// A coordinator of an older release does not lead a store that a newer one has since migrated.
+const ACQUIRE: &str = "\
+    UPDATE lease SET epoch = epoch + 1, holder = $1, sessions = current_setting('application_name'), \
+    expires = clock_timestamp() + make_interval(secs => $2) \
+    WHERE (holder = $1 OR expires <= clock_timestamp()) \
+    AND (SELECT max(version) FROM inquest_migrations) = $3 RETURNING epoch";
+
+const EXTEND: &str = "\
+    UPDATE lease SET expires = clock_timestamp() + make_interval(secs => $2) WHERE epoch = $1";
+
+/// Enough for pages, watchers and workers that fetch cases at once, and few of a server's 100.
+const READERS: u32 = 4;
+
+/// A caller hears soon that the database is away, and can try another coordinator.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+struct Postgres {
+    /// A connection of its own, so that a renewal never queues behind a large case.
+    lease: AnyPool,
+}
+
+pub(super) async fn open(url: &str) -> Result<SqlStore, OpenError> {
+    let current = inspect(url).await?;
+    let sessions = format!("inquest-{:016x}", fastrand::u64(..));
+    let pool = |connections, lock_timeout| pool(url, &sessions, connections, lock_timeout);
+    let (reads, writes, lease) = (pool(READERS, "0")?, pool(1, "0")?, pool(1, "1s")?);
+    if !current {
+        schema::migrate(&writes, schema::POSTGRES).await?;
+    }
+    Ok(SqlStore { reads, writes, engine: Box::new(Postgres { lease }) })
+}
+
+/// Whether the store is up to date, found without a write. A pool would retry a refused
+/// connection and then report only a timeout, so this has a connection of its own.
+async fn inspect(url: &str) -> Result<bool, OpenError> {
+    let connecting = tokio::time::timeout(2 * CONNECT_TIMEOUT, AnyConnection::connect(url));
+    let mut connection = connecting.await.map_err(std::io::Error::from)??;
+    let exists = query_scalar("SELECT to_regclass($1) IS NOT NULL").bind(schema::VERSIONS_TABLE);
+    let current =
+        exists.fetch_one(&mut connection).await? && schema::is_current(&mut connection).await?;
+    connection.close().await?;
+    Ok(current)
+}
+
+fn pool(
+    url: &str,
+    sessions: &str,
+    connections: u32,
+    lock_timeout: &'static str,
+) -> Result<AnyPool, sqlx::Error> {
+    let sessions = sessions.to_owned();
+    let options =
+        AnyPoolOptions::new().max_connections(connections).acquire_timeout(CONNECT_TIMEOUT);
+    let options = options.after_connect(move |connection, _| {
+        let setup = query(SETUP).bind(sessions.clone()).bind(lock_timeout);
+        Box::pin(async move { setup.execute(connection).await.map(drop) })
+    });
+    options.connect_lazy(url)
+}
+
+impl Postgres {
+    async fn extend(&self, epoch: Epoch, ttl: Duration) -> Result<bool, StoreError> {
+        let extend = query(EXTEND).bind(epoch.0.cast_signed()).bind(ttl.as_secs_f64());
+        Ok(extend.execute(&self.lease).await?.rows_affected() > 0)
+    }
+}
+
+#[async_trait]
+impl Engine for Postgres {
+    async fn acquire(&self, holder: &str, ttl: Duration) -> Result<Lease, StoreError> {
+        let mut connection = self.lease.acquire().await?;
+        if let Err(error) = query(EVICT).execute(&mut *connection).await {
+            tracing::warn!(%error, "cannot end the last leader's sessions");
+        }
+        let acquire =
+            query_scalar(ACQUIRE).bind(holder).bind(ttl.as_secs_f64()).bind(schema::FORMAT as i64);
+        let epoch: Option<i64> = acquire.fetch_all(&mut *connection).await?.pop();
+        if let Some(epoch) = epoch {
+            return Ok(Lease::Granted(Epoch(epoch.cast_unsigned())));
+        }
+        schema::is_current(&mut connection)
+            .await
+            .map_err(|error| StoreError::Unavailable(error.to_string()))?;
+        Ok(Lease::HeldBy(
+            query_scalar("SELECT holder FROM lease").fetch_one(&mut *connection).await?,
+        ))
+    }
+
+    async fn renew(&self, epoch: Epoch, ttl: Duration) -> Result<(), StoreError> {
+        if self.extend(epoch, ttl).await? { Ok(()) } else { Err(StoreError::Fenced) }
+    }
+
+    async fn resign(&self, epoch: Epoch) -> Result<(), StoreError> {
+        self.extend(epoch, Duration::ZERO).await.map(drop)
+    }
+
+    fn fence(&self) -> &'static str {
+        "SELECT epoch FROM lease WHERE epoch = $1 FOR KEY SHARE"
+    }
+
+    fn search(&self, parameter: &str) -> String {
+        format!("position({parameter} IN search) > 0")
+    }
+
+    /// The server does not tell how much room it has, and refuses the write itself.
+    fn has_room_for(&self, _: u64) -> bool {
+        true
+    }
+}

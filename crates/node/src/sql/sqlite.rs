@@ -1,0 +1,170 @@
+//! A store in one SQLite file, which one process holds.
+//!
+//! The lock on the file already says who may lead. So the lease's clock runs in memory, and an
+//! idle coordinator writes nothing.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use sqlx::any::AnyPoolOptions;
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::{Engine, OpenError, SqlStore, schema};
+use crate::Epoch;
+use crate::store::{Lease, StoreError};
+
+/// A commit is on the disk before it returns, readers never wait for the writer, and the room of
+/// a deleted task or of a large transaction's log goes back to the disk.
+const WRITER_SETUP: &str = "\
+    PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
+    PRAGMA journal_size_limit = 4194304";
+
+/// The system caches the file too, so a reader keeps little more than the indexes' roots.
+const READER_SETUP: &str = "PRAGMA query_only = ON; PRAGMA cache_size = -256";
+
+/// Each is a thread, and reads are short.
+const READERS: u32 = 2;
+
+/// New tasks leave this much of the disk, or a tenth of a small one, for running tasks to finish in.
+const RESERVE_BYTES: u64 = 64 << 20;
+
+struct Sqlite {
+    writes: AnyPool,
+    path: PathBuf,
+    lease: Mutex<Held>,
+    _lock: File,
+}
+
+#[derive(Default)]
+struct Held {
+    epoch: Epoch,
+    by: Option<(String, Instant)>,
+}
+
+pub(super) async fn open(path: &Path) -> Result<SqlStore, OpenError> {
+    let path = create(path)?;
+    let lock = lock(&path)?;
+    let url =
+        format!("sqlite:{}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+    let current = inspect(&url).await?;
+    let writes = pool(1, WRITER_SETUP).connect(&url).await?;
+    if !current {
+        schema::migrate(&writes, schema::SQLITE).await?;
+    }
+    let reads = pool(READERS, READER_SETUP).connect(&url).await?;
+    let engine = Sqlite { writes: writes.clone(), path, lease: Mutex::default(), _lock: lock };
+    Ok(SqlStore { reads, writes, engine: Box::new(engine) })
+}
+
+/// Makes the file if it is missing, for its owner alone since it will hold cases, and gives the
+/// one path that every link to it leads to.
+fn create(path: &Path) -> io::Result<PathBuf> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    if !path.exists() {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.append(true).create(true).open(path)?;
+    }
+    path.canonicalize()
+}
+
+/// Locks a file beside the store: on some systems a lock on the store itself would block SQLite's.
+fn lock(path: &Path) -> Result<File, OpenError> {
+    let file =
+        OpenOptions::new().append(true).create(true).open(path.with_added_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(OpenError::Held),
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+/// Whether the store is up to date, found without a write.
+async fn inspect(url: &str) -> Result<bool, OpenError> {
+    let mut connection = AnyConnection::connect(&format!("{url}?mode=ro")).await?;
+    let tables = sqlx::query_scalar("SELECT name FROM sqlite_schema WHERE type = 'table'");
+    let tables: Vec<String> = tables.fetch_all(&mut connection).await?;
+    let current = if tables.is_empty() {
+        Ok(false)
+    } else if tables.iter().any(|table| table == schema::VERSIONS_TABLE) {
+        schema::is_current(&mut connection).await
+    } else {
+        Err(OpenError::Foreign)
+    };
+    connection.close().await?;
+    current
+}
+
+fn pool(connections: u32, setup: &'static str) -> AnyPoolOptions {
+    // A connection to a file does not go stale, and on a full disk a new one may not open.
+    let options =
+        AnyPoolOptions::new().idle_timeout(None).max_lifetime(None).test_before_acquire(false);
+    options.max_connections(connections).after_connect(move |connection, _| {
+        Box::pin(async move { connection.execute(setup).await.map(drop) })
+    })
+}
+
+#[async_trait]
+impl Engine for Sqlite {
+    async fn acquire(&self, holder: &str, ttl: Duration) -> Result<Lease, StoreError> {
+        let mut held = self.lease.lock().await;
+        if let Some((other, until)) = &held.by
+            && other != holder
+            && Instant::now() < *until
+        {
+            return Ok(Lease::HeldBy(other.clone()));
+        }
+        // SQLite commits after it has returned the row, so only reading to the end shows a failure.
+        let next = sqlx::query_scalar("UPDATE lease SET epoch = epoch + 1 RETURNING epoch");
+        let epoch: Option<i64> = next.fetch_all(&self.writes).await?.pop();
+        let epoch = Epoch(epoch.ok_or(sqlx::Error::RowNotFound)?.cast_unsigned());
+        *held = Held { epoch, by: Some((holder.to_owned(), Instant::now() + ttl)) };
+        Ok(Lease::Granted(epoch))
+    }
+
+    async fn renew(&self, epoch: Epoch, ttl: Duration) -> Result<(), StoreError> {
+        let mut held = self.lease.lock().await;
+        if held.epoch != epoch {
+            return Err(StoreError::Fenced);
+        }
+        if let Some((_, until)) = &mut held.by {
+            *until = Instant::now() + ttl;
+        }
+        Ok(())
+    }
+
+    async fn resign(&self, epoch: Epoch) -> Result<(), StoreError> {
+        let mut held = self.lease.lock().await;
+        if held.epoch == epoch {
+            held.by = None;
+        }
+        Ok(())
+    }
+
+    /// A new epoch is written through the same one connection, so it cannot come in between.
+    fn fence(&self) -> &'static str {
+        "SELECT epoch FROM lease WHERE epoch = $1"
+    }
+
+    fn search(&self, parameter: &str) -> String {
+        format!("instr(search, {parameter}) > 0")
+    }
+
+    /// A case is on the disk twice for a while: in SQLite's log, and in its place.
+    fn has_room_for(&self, bytes: u64) -> bool {
+        // If the disk does not say, the write itself will.
+        fs4::statvfs(&self.path).ok().is_none_or(|disk| {
+            disk.available_space() >= 2 * bytes + RESERVE_BYTES.min(disk.total_space() / 10)
+        })
+    }
+}
