@@ -3,7 +3,13 @@
 mod host;
 mod ids;
 mod observer;
+#[cfg(feature = "security")]
+pub mod security;
+#[cfg(feature = "sql")]
+pub mod sql;
 pub mod store;
+#[cfg(feature = "telemetry")]
+pub mod telemetry;
 
 pub use host::{Audience, Clock, Guard, Host, Ids};
 pub use ids::{Epoch, TaskId};

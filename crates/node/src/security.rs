@@ -1,0 +1,64 @@
+//! Who may talk to a node: certificates, tokens, and the guard that stands on every port.
+
+mod credentials;
+mod guard;
+mod issue;
+mod network;
+mod port;
+mod token;
+
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+pub use credentials::{CredentialFiles, Credentials, MutualTls, Party};
+pub use issue::issue;
+pub use network::Network;
+pub use port::Protocol;
+
+/// Why credentials cannot be made or used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SecurityError {
+    /// A file cannot be read.
+    #[error("cannot read {0}")]
+    Read(PathBuf, #[source] io::Error),
+    /// A file cannot be written.
+    #[error("cannot write {0}")]
+    Write(PathBuf, #[source] io::Error),
+    /// A file does not hold what it should.
+    #[error("{0} {1}")]
+    Malformed(PathBuf, String),
+    /// The settings contradict each other.
+    #[error("{0}")]
+    Inconsistent(&'static str),
+    /// The certificate and its key cannot serve TLS.
+    #[error("cannot use the certificate")]
+    Tls(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// Other machines could reach a port that asks nothing of them.
+    #[error("refusing to listen on {address} without {missing}")]
+    Exposed {
+        /// The address, which is not loopback.
+        address: SocketAddr,
+        /// What would make it safe.
+        missing: &'static str,
+    },
+    /// An address cannot be listened on.
+    #[error("cannot listen on {0}")]
+    Listen(String, #[source] io::Error),
+    /// A token would go in the clear to an address that was meant to be encrypted.
+    #[error("{0} needs TLS, but there is no authority to check its certificate with")]
+    NoAuthority(String),
+    /// New credentials would replace old ones.
+    #[error("{0} is not empty")]
+    Occupied(PathBuf),
+    /// A name cannot stand in a certificate.
+    #[error("{0:?} is not a host name or an IP address")]
+    Host(String),
+    /// A key, a certificate or a token cannot be made.
+    #[error("cannot make credentials")]
+    Generate(#[from] rcgen::Error),
+}

@@ -1,0 +1,181 @@
+//! The real network as a process with credentials sees it.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::serve::Listener as Accept;
+use inquest_client::{Connection, Dialer, Listener, Pipes, Tcp, Transport};
+use rustls::pki_types::ServerName;
+use tokio::net::{TcpListener, lookup_host};
+use tokio_rustls::TlsConnector;
+use tonic::transport::Uri;
+
+use super::credentials::WORKER_NAME;
+use super::port::Port;
+use super::{Credentials, Protocol, SecurityError};
+use crate::Host;
+
+/// A transport with TLS where there are certificates, and with no port that other machines can
+/// use unasked.
+#[derive(Clone)]
+pub struct Network {
+    credentials: Arc<Credentials>,
+    connector: Option<TlsConnector>,
+    coordinators: Vec<Uri>,
+    insecure: bool,
+    /// A second way into each gRPC port, for the rest of this process.
+    inside: Pipes,
+}
+
+impl Network {
+    /// A network on which these addresses are coordinators, and every other one is a worker.
+    pub fn new(credentials: Credentials, coordinators: &[String]) -> Result<Self, SecurityError> {
+        let tls = credentials.client_tls().map_err(SecurityError::Tls)?;
+        let coordinators: Vec<Uri> =
+            coordinators.iter().filter_map(|url| url.trim().parse().ok()).collect();
+        if let Some(url) =
+            coordinators.iter().find(|url| url.scheme_str() == Some("https") && tls.is_none())
+        {
+            return Err(SecurityError::NoAuthority(url.to_string()));
+        }
+        Ok(Self {
+            credentials: Arc::new(credentials),
+            connector: tls.map(|config| Arc::new(config).into()),
+            coordinators,
+            insecure: false,
+            inside: Pipes::default(),
+        })
+    }
+
+    /// Lets a port that other machines can reach go without authentication.
+    pub fn insecure(self, insecure: bool) -> Self {
+        Self { insecure, ..self }
+    }
+
+    /// Dials over this network, with this process's token.
+    pub fn dialer(&self) -> Dialer {
+        self.with_token(Dialer::new(Arc::new(self.clone())))
+    }
+
+    /// Dials this process's own gRPC port through memory, at the address that the node reports.
+    pub fn inside(&self) -> Dialer {
+        self.with_token(Dialer::new(Arc::new(self.inside.clone())).without_keepalive())
+    }
+
+    /// A host on this network, whose guard asks for the tokens.
+    pub fn host(&self) -> Host {
+        Host { guard: self.credentials.clone(), ..Host::new(self.dialer()) }
+    }
+
+    /// The address to listen on, unless listening there would be unsafe.
+    pub async fn admit(
+        &self,
+        address: &str,
+        protocol: Protocol,
+    ) -> Result<SocketAddr, SecurityError> {
+        let found = lookup_host(address).await.and_then(|found| {
+            // `localhost` is often both, and more callers try IPv4.
+            found.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::AddrNotAvailable.into())
+        });
+        let found = found.map_err(|error| SecurityError::Listen(address.into(), error))?;
+        match self.credentials.check_exposure(found, protocol) {
+            Err(exposed) if !self.insecure => Err(exposed),
+            _ => Ok(found),
+        }
+    }
+
+    /// Serves HTTP until the process ends: `open` to all, and `guarded` to holders of this
+    /// node's token. Gives the URL.
+    pub async fn serve_http(
+        &self,
+        address: &str,
+        open: axum::Router,
+        guarded: axum::Router,
+    ) -> Result<String, SecurityError> {
+        let (port, bound) = self.open(address, Protocol::Http).await?;
+        let routes = super::guard::http(guarded, self.credentials.clone()).merge(open);
+        tokio::spawn(axum::serve(port, routes).into_future());
+        Ok(self.url(&bound.to_string()))
+    }
+
+    /// The URL of one of this node's ports.
+    pub fn url(&self, address: &str) -> String {
+        format!("{}://{address}", if self.credentials.has_certificate() { "https" } else { "http" })
+    }
+
+    fn with_token(&self, dialer: Dialer) -> Dialer {
+        // A token is checked when it is read, so it always fits in a header.
+        self.credentials
+            .token()
+            .and_then(|token| dialer.clone().with_token(token.reveal()).ok())
+            .unwrap_or(dialer)
+    }
+
+    async fn open(
+        &self,
+        address: &str,
+        protocol: Protocol,
+    ) -> Result<(Port, SocketAddr), SecurityError> {
+        let found = self.admit(address, protocol).await?;
+        let tls = self.credentials.server_tls(protocol).map_err(SecurityError::Tls)?;
+        if self.credentials.check_exposure(found, protocol).is_err() {
+            tracing::warn!(address, "anyone who can reach this port can use it");
+        } else if tls.is_none() && !found.ip().is_loopback() {
+            tracing::warn!(address, "without TLS, tokens and cases cross the network in the clear");
+        }
+        let cannot_listen = |error| SecurityError::Listen(address.into(), error);
+        let listener = TcpListener::bind(found).await.map_err(cannot_listen)?;
+        let bound = listener.local_addr().map_err(cannot_listen)?;
+        Ok((Port::new(listener, tls.map(|config| Arc::new(config).into())), bound))
+    }
+
+    /// The name that must be in the certificate of the node at an address.
+    fn name_at(&self, address: &str) -> io::Result<ServerName<'static>> {
+        let address: Uri = address.parse().map_err(io::Error::other)?;
+        let same =
+            |url: &&Uri| (url.host(), url.port_u16()) == (address.host(), address.port_u16());
+        let name = self.coordinators.iter().find(same).and_then(Uri::host).unwrap_or(WORKER_NAME);
+        ServerName::try_from(name.trim_matches(['[', ']']).to_owned()).map_err(io::Error::other)
+    }
+}
+
+#[async_trait]
+impl Transport for Network {
+    async fn connect(&self, address: &str) -> io::Result<Connection> {
+        let plain = Tcp.connect(address).await?;
+        Ok(match &self.connector {
+            Some(tls) => Box::new(tls.connect(self.name_at(address)?, plain).await?),
+            None => plain,
+        })
+    }
+
+    async fn listen(&self, address: &str) -> io::Result<Box<dyn Listener>> {
+        let (outside, bound) =
+            self.open(address, Protocol::Grpc).await.map_err(|error| match error {
+                SecurityError::Listen(_, cause) => cause,
+                other => io::Error::other(other),
+            })?;
+        Ok(Box::new(Doors { outside, inside: self.inside.listen(&bound.to_string()).await? }))
+    }
+}
+
+struct Doors {
+    outside: Port,
+    inside: Box<dyn Listener>,
+}
+
+#[async_trait]
+impl Listener for Doors {
+    fn address(&self) -> String {
+        self.inside.address()
+    }
+
+    async fn accept(&mut self) -> io::Result<Connection> {
+        tokio::select! {
+            (connection, _) = self.outside.accept() => Ok(connection),
+            connection = self.inside.accept() => connection,
+        }
+    }
+}

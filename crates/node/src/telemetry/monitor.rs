@@ -1,0 +1,68 @@
+//! Hears a node's events, and answers probes and scrapes from them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+
+use super::metrics::{Counts, worker_page};
+use crate::{Event, Observer};
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// A node's [`Observer`], and the HTTP routes that show what it has heard.
+pub struct Monitor {
+    /// Whether the coordinator leads, or the worker has a session.
+    serving: AtomicBool,
+    counts: Counts,
+}
+
+impl Observer for Monitor {
+    fn observe(&self, event: Event<'_>) {
+        match event {
+            Event::Leading(epoch) => self.serving.store(epoch.is_some(), Ordering::Relaxed),
+            Event::Connected(connected) => self.serving.store(connected, Ordering::Relaxed),
+            _ => self.counts.count(event),
+        }
+    }
+}
+
+impl Monitor {
+    /// One that has heard nothing.
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { serving: AtomicBool::new(false), counts: Counts::new() })
+    }
+
+    /// `/healthz`, which always answers, and `/readyz`, which says whether the coordinator leads
+    /// or the worker has a session. Neither tells a secret.
+    pub fn probes(self: &Arc<Self>) -> Router {
+        let monitor = self.clone();
+        let ready = async move || match monitor.is_serving() {
+            true => (StatusCode::OK, "ready\n"),
+            false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
+        };
+        Router::new().route("/healthz", get("alive\n")).route("/readyz", get(ready))
+    }
+
+    /// `/metrics` of a worker.
+    pub fn worker_metrics(self: &Arc<Self>) -> Router {
+        let monitor = self.clone();
+        Router::new()
+            .route("/metrics", get(async move || respond(worker_page(monitor.is_serving()))))
+    }
+
+    fn is_serving(&self) -> bool {
+        self.serving.load(Ordering::Relaxed)
+    }
+}
+
+fn respond(page: Result<String, fmt::Error>) -> Response {
+    match page {
+        Ok(page) => ([(header::CONTENT_TYPE, OPEN_METRICS)], page).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}
