@@ -22,8 +22,9 @@ pub struct Toolbox {
 impl Toolbox {
     /// The tools that read a recorded case. None of them reads a file before it is called.
     pub fn recorded(case: &Arc<Case>) -> Self {
-        let _ = case;
         Self::default()
+            .with(Arc::new(crate::metrics::MetricsTool(Arc::clone(case))))
+            .with(Arc::new(crate::topology::TopologyTool(Arc::clone(case))))
     }
 
     /// Adds a tool, in place of any that has its name.

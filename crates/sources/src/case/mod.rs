@@ -8,6 +8,7 @@ mod manifest;
 mod pack;
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -21,6 +22,7 @@ pub use self::{
     manifest::Manifest,
 };
 use self::{file::Content, limits::too_large};
+use crate::{Dependency, metrics::Metrics, topology};
 
 /// Where a case that is one pasted file keeps it.
 const PASTED: &str = "commands/pasted.txt";
@@ -36,6 +38,8 @@ pub struct Case {
     manifest: Manifest,
     /// Sorted by path.
     files: Vec<CaseFile>,
+    topology: Option<BTreeSet<Dependency>>,
+    metrics: Option<Metrics>,
 }
 
 impl Case {
@@ -109,7 +113,19 @@ impl Case {
                     .hint(r#"create it with symptom = "what you noticed", or pass --symptom"#));
             }
         };
-        Ok(Self { name: name.to_owned(), folder: folder.map(Path::to_owned), manifest, files })
+        let (name, folder) = (name.to_owned(), folder.map(Path::to_owned));
+        let mut case = Self { name, folder, manifest, files, topology: None, metrics: None };
+        case.topology = case.file(topology::FILE).map(topology::read).transpose()?;
+        case.metrics = Metrics::read(&case)?;
+        Ok(case)
+    }
+
+    pub(crate) fn topology(&self) -> Option<&BTreeSet<Dependency>> {
+        self.topology.as_ref()
+    }
+
+    pub(crate) fn metrics(&self) -> Option<&Metrics> {
+        self.metrics.as_ref()
     }
 
     /// The name of the case's folder or file.

@@ -1,0 +1,49 @@
+//! Statistics that a few wild values do not move.
+
+/// Makes the median absolute deviation equal the standard deviation of a normal distribution.
+const MAD_TO_SIGMA: f64 = 1.4826;
+
+/// A tail starts at this quantile, which lies `TAIL_SIGMAS` from the mean of a normal distribution.
+const TAIL: f64 = 0.98;
+const TAIL_SIGMAS: f64 = 2.054;
+
+/// With fewer values than this, a tail is one stray value, or the start of the incident itself.
+const TAIL_SAMPLES: usize = 100;
+
+/// Some values, in order, with no gaps. There is at least one.
+pub(super) struct Sample(Vec<f64>);
+
+impl Sample {
+    pub fn new(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        (!values.is_empty()).then_some(Self(values))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn quantile(&self, share: f64) -> f64 {
+        let place = share * (self.0.len() - 1) as f64;
+        let (low, high) = (self.0[place.floor() as usize], self.0[place.ceil() as usize]);
+        low + (high - low) * place.fract()
+    }
+
+    pub fn median(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    /// A standard deviation, for changes in one direction. Latencies and error rates have one long
+    /// tail, and rare bursts that the median absolute deviation does not see.
+    pub fn spread(&self, upwards: bool) -> f64 {
+        let median = self.median();
+        let deviations = Self::new(self.0.iter().map(|value| (value - median).abs()));
+        let typical = deviations.map_or(0.0, |deviations| deviations.median() * MAD_TO_SIGMA);
+        if self.count() < TAIL_SAMPLES {
+            return typical;
+        }
+        let tail = self.quantile(if upwards { TAIL } else { 1.0 - TAIL });
+        typical.max((tail - median).abs() / TAIL_SIGMAS)
+    }
+}

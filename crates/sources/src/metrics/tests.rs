@@ -1,0 +1,125 @@
+use std::sync::Arc;
+
+use super::*;
+use crate::{Manifest, Status, Toolbox};
+
+/// 2025-03-01T10:00:00Z
+const START: i64 = 1_740_823_200;
+
+/// A table with a row a minute.
+fn table(columns: &[(&str, &[f64])]) -> String {
+    let mut text = columns.iter().fold("time".to_owned(), |text, (name, _)| text + "," + name);
+    for row in 0..columns[0].1.len() {
+        text.push_str(&format!("\n{}", START + 60 * row as i64));
+        text.extend(columns.iter().map(|(_, values)| format!(",{}", values[row])));
+    }
+    text
+}
+
+fn case(files: &[(&str, &str)], started_at_row: Option<i64>) -> Result<Case, CaseError> {
+    let mut manifest = Manifest::new("slow");
+    manifest.started_at =
+        started_at_row.map(|row| jiff::Timestamp::new(START + 60 * row, 0).unwrap());
+    Case::from_files("case", &manifest, files.iter().map(|(path, text)| (*path, text.to_string())))
+}
+
+async fn ask(files: &[(&str, &str)], started_at_row: Option<i64>, call: &str) -> Output {
+    Toolbox::recorded(&Arc::new(case(files, started_at_row).unwrap())).call(call).await
+}
+
+const STEP: [f64; 10] = [5.0, 5.5, 4.5, 5.0, 5.0, 5.0, 90.0, 90.0, 90.0, 90.0];
+const STEP_TEXT: &str =
+    "cart/latency rose from 5 to 90 (z=99.0)\n  points: 5 5.5 4.5 5 5 5 | 90 90 90 90\n";
+
+#[tokio::test]
+async fn the_overview_has_rises_and_falls_and_leaves_out_noise_spikes_and_constants() {
+    let metrics = table(&[
+        ("cart/latency", &STEP),
+        ("cart/success", &[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.99, 0.99, 0.99, 0.99]),
+        ("web/cpu", &[1.0, 9.0, 3.0, 7.0, 5.0, 2.0, 9.0, 12.0, 8.0, 11.0]),
+        ("web/errors", &[0.0; 10]),
+    ]);
+    let expected = format!(
+        "2 of 4 series changed at 2025-03-01T10:06:00Z\n{STEP_TEXT}\
+         cart/success fell from 1 to 0.99 (z=20.0)\n  points: 1 1 1 1 1 1 | 0.99 0.99 0.99 0.99\n"
+    );
+    assert_eq!(ask(&[(FILE, &metrics)], Some(6), "metrics").await.text, expected);
+
+    let spike =
+        table(&[("db/latency", &[5.0, 5.0, 5.0, 5.0, 5.0, 5.0, 500.0, 5.0, 5.0, 5.0, 5.0])]);
+    assert!(ask(&[(FILE, &spike)], Some(5), "metrics").await.text.starts_with("0 of 1 series"));
+}
+
+#[tokio::test]
+async fn a_start_that_is_missing_or_outside_the_table_is_found_from_the_series() {
+    let metrics = table(&[("cart/latency", &STEP)]);
+    for started_at_row in [None, Some(-480), Some(480)] {
+        let text = ask(&[(FILE, &metrics)], started_at_row, "metrics").await.text;
+        assert!(text.contains("10:06:00Z (a time found") && text.ends_with(STEP_TEXT), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_baseline_gives_the_normal_level_and_its_rare_bursts_are_normal_too() {
+    let bursts: Vec<f64> = (0..200).map(|row| if row % 20 == 0 { 10.0 } else { 0.0 }).collect();
+    let baseline = table(&[("cart/latency", &[5.0; 200]), ("cart/errors", &bursts)]);
+    let metrics =
+        table(&[("cart/latency", &[90.0; 3]), ("cart/errors", &[8.0; 3]), ("new/rps", &[2.0; 3])]);
+    let text = ask(&[(FILE, &metrics), (BASELINE, &baseline)], None, "metrics --all").await.text;
+    let trends: Vec<_> =
+        text.lines().filter_map(Shift::parse).map(|s| (s.metric, s.trend)).collect();
+    let expected = [("latency", Trend::Rose), ("rps", Trend::Appeared), ("errors", Trend::Steady)];
+    assert_eq!(trends, expected.map(|(metric, trend)| (metric.to_owned(), trend)));
+}
+
+#[tokio::test]
+async fn a_baseline_from_a_lighter_load_does_not_make_a_change() {
+    let baseline = table(&[("cart/latency", &[5.0; 20])]);
+    let metrics = table(&[("cart/latency", &[20.0; 5])]);
+    let text = ask(&[(FILE, &metrics), (BASELINE, &baseline)], Some(2), "metrics cart").await.text;
+    assert!(text.contains("cart/latency steady from 20 to 20"), "{text}");
+}
+
+#[tokio::test]
+async fn what_was_not_measured_is_evidence_of_nothing() {
+    let metrics = table(&[("cart/latency", &STEP)]);
+    assert_eq!(ask(&[(FILE, &metrics)], None, "metrics app/cart").await.status, Status::Ok);
+    assert_eq!(ask(&[(FILE, &metrics)], None, "metrics mail").await.status, Status::Failed);
+    assert_eq!(ask(&[(FILE, "time,cart/cpu\n")], None, "metrics").await.status, Status::Failed);
+    assert_eq!(ask(&[], None, "metrics").await.status, Status::Failed);
+}
+
+#[tokio::test]
+async fn every_way_to_save_a_table_gives_the_same_answer() {
+    let clean = "time,cart/latency\n2025-03-01T10:00:00Z,1.5\n2025-03-01T10:01:00Z,1200\n";
+    let expected = ask(&[(FILE, clean)], Some(1), "metrics").await.text;
+    assert!(expected.contains("cart/latency rose from 1.5 to 1200"), "{expected}");
+    for text in [
+        "\u{feff}sep=;\r\nShop, week 9;\r\n;\r\nZeit;cart/latency\r\n01.03.2025 10:00;1,5\r\n\r\n01.03.2025 10:01;1.200\r\n",
+        "\"Time\",\"latency{service=\"\"cart\"\"}\"\n1740823260000,1.20 s\n1740823200000,1.5 ms\n",
+        "Exported,by hand\n,cart/latency,Timestamp\n0,1.5,1740823200\n1,\"1,200\",1740823260\n,1201.5,Total\n",
+        "time\tcart-latency\t\ns\tms\n2025-03-01 10:00\t1.5\t\n2025-03-01 10:01\t1200\t\nEnd of report\n",
+    ] {
+        assert_eq!(ask(&[(FILE, text)], Some(1), "metrics").await.text, expected, "{text}");
+    }
+}
+
+#[test]
+fn a_table_that_could_be_misread_is_refused_with_its_line() {
+    for (text, expected) in [
+        ("time;a/x\n1740823200;1,234\n", r#"2: "1,234" in column "a/x" can be read with decimals"#),
+        (
+            "time,a/x\n\n01/02/2025 10:00,1\n",
+            r#"3: "01/02/2025 10:00" in column "time" can be read day"#,
+        ),
+        ("time,a/x\n1740823200,1\nnoon,2\n", r#"3: "noon" in column "time" is not a time"#),
+        ("time,a/x\n1740823200,high\n", r#"2: "high" in column "a/x" is not a number"#),
+        ("time,a/x\n1740823200,1,5\n", "2: 3 cells under 2 names"),
+        ("time,a/x,a/x\n1740823200,1,5\n", "1: two columns are named a/x"),
+        ("1740823200,1\n", "1: no header names the series"),
+    ] {
+        let error = case(&[(FILE, text)], None).unwrap_err();
+        assert!(error.to_string().starts_with(&format!("metrics.csv:{expected}")), "{error}");
+        assert!(error.hint.is_some());
+    }
+}

@@ -1,0 +1,110 @@
+//! Who calls whom: `topology.csv`, and the tool that answers from it.
+
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeSet, fmt, sync::Arc};
+
+use async_trait::async_trait;
+
+use crate::{
+    Case, CaseError, CaseFile, Output, Tool,
+    sheet::{PREAMBLE_ROWS, Row, Sheet},
+    text::one_line,
+};
+
+pub(crate) const FILE: &str = "topology.csv";
+
+const CALLER: [&str; 5] = ["caller", "source", "src", "from", "parent"];
+const CALLEE: [&str; 6] = ["callee", "target", "dst", "destination", "to", "child"];
+
+/// One edge of the call graph. It is one line of the `topology` tool: `web -> cart`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Dependency {
+    /// The service that asks.
+    pub caller: String,
+    /// The service that answers.
+    pub callee: String,
+}
+
+impl Dependency {
+    /// Reads a line of the `topology` tool.
+    pub fn parse(line: &str) -> Option<Self> {
+        let (caller, callee) = line.trim().split_once(" -> ")?;
+        Some(Self { caller: caller.to_owned(), callee: callee.to_owned() })
+    }
+}
+
+impl fmt::Display for Dependency {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} -> {}", self.caller, self.callee)
+    }
+}
+
+/// Reads the call graph. Two columns need no header.
+pub(crate) fn read(file: &CaseFile) -> Result<BTreeSet<Dependency>, CaseError> {
+    const HINT: &str = "write the header caller,callee and then one call a row, such as web,cart";
+    let sheet = Sheet::read(file)?;
+    let mut first_rows = sheet.rows.iter().take(PREAMBLE_ROWS).enumerate();
+    let header = first_rows.find_map(|(at, row)| Some((at + 1, columns(row)?)));
+    let wide = sheet.rows.iter().find(|row| row.width() > 2);
+    if header.is_none() && wide.is_some() {
+        return Err(sheet
+            .error(wide, "no header says which columns are caller and callee")
+            .hint(HINT));
+    }
+    let (start, (caller, callee)) = header.unwrap_or((0, (0, 1)));
+    let mut dependencies = BTreeSet::new();
+    let (above, calls) = sheet.rows.split_at(start);
+    for row in calls.iter().filter(|row| above.last().is_none_or(|header| !row.repeats(header))) {
+        let (caller, callee) = (one_line(row.cell(caller)), one_line(row.cell(callee)));
+        if caller.is_empty() || callee.is_empty() {
+            return Err(sheet.error(Some(row), "a call needs a caller and a callee").hint(HINT));
+        }
+        dependencies.insert(Dependency { caller, callee });
+    }
+    Ok(dependencies)
+}
+
+/// Where a header has the caller and the callee.
+fn columns(row: &Row) -> Option<(usize, usize)> {
+    let find = |names: &[&str]| {
+        names.iter().find_map(|name| row.cells().position(|cell| cell.eq_ignore_ascii_case(name)))
+    };
+    find(&CALLER).zip(find(&CALLEE))
+}
+
+/// Answers `topology` and `topology SERVICE`.
+pub(crate) struct TopologyTool(pub Arc<Case>);
+
+#[async_trait]
+impl Tool for TopologyTool {
+    fn name(&self) -> &str {
+        "topology"
+    }
+
+    fn usage(&self) -> String {
+        "`topology` lists who calls whom, as CALLER -> CALLEE. \
+         `topology SERVICE` lists one service's callers and callees."
+            .to_owned()
+    }
+
+    fn canonical(&self, call: &str) -> Option<String> {
+        (call.split_whitespace().next() == Some(self.name())).then(|| one_line(call))
+    }
+
+    async fn call(&self, call: &str) -> Output {
+        let Some(graph) = self.0.topology() else {
+            return Output::failed(format!("the case has no {FILE}"));
+        };
+        let service = call.split_once(' ').map(|(_, name)| name.trim_start_matches("app/"));
+        let wanted =
+            |edge: &&Dependency| service.is_none_or(|s| s == edge.caller || s == edge.callee);
+        let lines: String = graph.iter().filter(wanted).map(|edge| format!("{edge}\n")).collect();
+        match service {
+            _ if !lines.is_empty() => Output::ok(lines),
+            Some(service) => Output::failed(format!("the call graph does not know {service}")),
+            None => Output::empty("no service calls another\n"),
+        }
+    }
+}
