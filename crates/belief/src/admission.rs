@@ -1,0 +1,163 @@
+//! The check that an attempt must pass to count: every quote holds, and every reference leads somewhere.
+
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    sync::Arc,
+};
+
+use crate::{
+    Attempt, Belief, Evidence, EvidenceId, HypothesisId, JobId, LineId, Link, LinkId, Observation,
+    ObservationId, Op, Outputs,
+};
+
+/// Why an attempt cannot count. No message repeats a quote or a call, since a case can be private.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Flaw {
+    /// An observation's output was not stored.
+    #[error("the output of a call is missing")]
+    MissingOutput,
+    /// A quote is blank, or is not the text at its span.
+    #[error("a quote is not in its output")]
+    Misquoted,
+    /// A quote is from a failed call, or from guidance.
+    #[error("it quotes a call that failed, or a reference, and neither is evidence")]
+    NotEvidence,
+    /// An operation refers to something that the belief does not hold.
+    #[error("it refers to an unknown {0}")]
+    Unknown(&'static str),
+    /// An operation is not the job's to make.
+    #[error("it {0}")]
+    Forbidden(&'static str),
+}
+
+/// Checks an attempt against the belief that its author read.
+pub fn check(attempt: &Attempt, belief: &Arc<Belief>, outputs: &Outputs) -> Result<(), Flaw> {
+    let mut checker = Checker::new(attempt.job.clone(), Arc::clone(belief));
+    attempt.ops.iter().try_for_each(|op| checker.check(op, outputs))
+}
+
+/// Checks the operations of one attempt in order. Each may refer to the belief, and to what those
+/// before it added.
+#[derive(Clone, Debug)]
+pub struct Checker {
+    job: JobId,
+    belief: Arc<Belief>,
+    observations: BTreeMap<ObservationId, Observation>,
+    evidence: BTreeMap<EvidenceId, LineId>,
+    /// New hypotheses, with their parents.
+    hypotheses: BTreeMap<HypothesisId, Option<HypothesisId>>,
+}
+
+impl Checker {
+    /// A checker that has seen no operation.
+    pub fn new(job: JobId, belief: Arc<Belief>) -> Self {
+        Self {
+            job,
+            belief,
+            observations: BTreeMap::new(),
+            evidence: BTreeMap::new(),
+            hypotheses: BTreeMap::new(),
+        }
+    }
+
+    /// Checks the next operation. One that fails leaves no trace.
+    pub fn check(&mut self, op: &Op, outputs: &Outputs) -> Result<(), Flaw> {
+        match op {
+            Op::Symptom(_) | Op::Note(_) => {}
+            Op::Observe(observation) => {
+                output_of(observation, outputs)?;
+                self.observations.insert(observation.id(), observation.clone());
+            }
+            Op::Quote(evidence) => {
+                if self.quote(evidence.observation, evidence.span.range(), outputs)? != *evidence {
+                    return Err(Flaw::Misquoted);
+                }
+                self.evidence.insert(evidence.id(), evidence.line);
+            }
+            Op::Propose(proposal) => {
+                proposal.parent.map(|parent| self.parent_of(parent)).transpose()?;
+                self.hypotheses.insert(proposal.id(), proposal.parent);
+            }
+            Op::Visit(id) => self.parent_of(*id).map(drop)?,
+            Op::Revise(revision) => self.parent_of(revision.hypothesis).map(drop)?,
+            Op::Link(link) if link.author != self.job.role => {
+                return Err(Flaw::Forbidden("signs a link with another role's name"));
+            }
+            Op::Link(link) => {
+                self.parent_of(link.hypothesis)?;
+                self.cites(&[link.evidence])?;
+            }
+            Op::Retract(retraction) => {
+                if self.link(retraction.hypothesis, retraction.link)?.author != self.job.role
+                    && !self.job.is_edit()
+                {
+                    return Err(Flaw::Forbidden("retracts another role's link"));
+                }
+            }
+            Op::Aggregate(one, other) => {
+                let has_children = |id: &HypothesisId| !self.belief.children(Some(*id)).is_empty();
+                if self.parent_of(*one)? != self.parent_of(*other)?
+                    || has_children(one)
+                    || has_children(other)
+                {
+                    return Err(Flaw::Forbidden(
+                        "aggregates hypotheses that are not childless siblings",
+                    ));
+                }
+            }
+            Op::Challenge(challenge) => {
+                self.link(challenge.hypothesis, challenge.link)?;
+                self.cites(&challenge.evidence)?;
+            }
+            Op::Answer(answer) => self.cites(&answer.evidence)?,
+        }
+        Ok(())
+    }
+
+    /// The evidence that a range of a known observation's output makes.
+    pub fn quote(
+        &self,
+        id: ObservationId,
+        range: Range<usize>,
+        outputs: &Outputs,
+    ) -> Result<Evidence, Flaw> {
+        let observation = self.observations.get(&id).or_else(|| self.belief.observation(id));
+        let observation = observation.ok_or(Flaw::Unknown("observation"))?;
+        Evidence::quote(observation, output_of(observation, outputs)?, range)
+    }
+
+    /// The line of a piece of evidence, if an operation may refer to it.
+    pub fn line_of(&self, id: EvidenceId) -> Option<LineId> {
+        self.evidence.get(&id).copied().or_else(|| Some(self.belief.evidence(id)?.line))
+    }
+
+    /// Whether an operation may refer to a hypothesis.
+    pub fn knows_hypothesis(&self, id: HypothesisId) -> bool {
+        self.parent_of(id).is_ok()
+    }
+
+    fn link(&self, hypothesis: HypothesisId, link: LinkId) -> Result<&Link, Flaw> {
+        self.belief
+            .hypothesis(hypothesis)
+            .and_then(|hypothesis| hypothesis.link(link))
+            .ok_or(Flaw::Unknown("link"))
+    }
+
+    fn cites(&self, evidence: &[EvidenceId]) -> Result<(), Flaw> {
+        evidence
+            .iter()
+            .all(|&id| self.line_of(id).is_some())
+            .then_some(())
+            .ok_or(Flaw::Unknown("piece of evidence"))
+    }
+
+    fn parent_of(&self, id: HypothesisId) -> Result<Option<HypothesisId>, Flaw> {
+        let settled = self.belief.hypothesis(id).map(|hypothesis| hypothesis.parent_id());
+        settled.or_else(|| self.hypotheses.get(&id).copied()).ok_or(Flaw::Unknown("hypothesis"))
+    }
+}
+
+fn output_of<'a>(observation: &Observation, outputs: &'a Outputs) -> Result<&'a str, Flaw> {
+    outputs.get(&observation.output).map(|text| &**text).ok_or(Flaw::MissingOutput)
+}

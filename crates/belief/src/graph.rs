@@ -1,0 +1,50 @@
+//! The belief as a plain directed graph, for export and for graph algorithms.
+
+use std::collections::BTreeMap;
+
+use petgraph::graph::DiGraph;
+
+use crate::{Belief, Evidence, Hypothesis, Link};
+
+/// A node of the causal graph.
+#[derive(Clone, Copy, Debug)]
+pub enum Node<'a> {
+    /// The root, which every hypothesis tries to explain.
+    Symptom(&'a str),
+    /// A possible cause.
+    Hypothesis(Hypothesis<'a>),
+    /// A quote.
+    Evidence(&'a Evidence),
+}
+
+/// An edge of the causal graph. Edges point toward the symptom.
+#[derive(Clone, Copy, Debug)]
+pub enum Edge<'a> {
+    /// From a hypothesis to its parent, or to the symptom.
+    Refines,
+    /// From evidence to the hypothesis that it supports or refutes.
+    Link(&'a Link),
+}
+
+impl Belief {
+    /// The symptom (node 0), every hypothesis, and the evidence that is linked to one.
+    pub fn graph(&self) -> DiGraph<Node<'_>, Edge<'_>> {
+        let mut graph = DiGraph::new();
+        let symptom = graph.add_node(Node::Symptom(self.symptom().unwrap_or_default()));
+        let mut hypotheses = BTreeMap::new();
+        let mut quotes = BTreeMap::new();
+        for hypothesis in self.children(None).into_iter().flat_map(Hypothesis::subtree) {
+            let node = graph.add_node(Node::Hypothesis(hypothesis));
+            hypotheses.insert(hypothesis.id(), node);
+            let parent = hypothesis.parent_id().and_then(|parent| hypotheses.get(&parent).copied());
+            graph.add_edge(node, parent.unwrap_or(symptom), Edge::Refines);
+            for (link, evidence) in hypothesis.links() {
+                let quote = *quotes
+                    .entry(link.evidence)
+                    .or_insert_with(|| graph.add_node(Node::Evidence(evidence)));
+                graph.add_edge(quote, node, Edge::Link(link));
+            }
+        }
+        graph
+    }
+}
