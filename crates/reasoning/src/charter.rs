@@ -1,0 +1,30 @@
+//! All that the state machine knows of a domain.
+
+use inquest_belief::Role;
+use serde::{Deserialize, Serialize};
+
+use crate::Rules;
+
+/// Who works on a task, and under which rules.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Charter {
+    /// The role that states the symptom, refines hypotheses and rules on disputes.
+    pub lead: Role,
+    /// The roles that investigate.
+    pub experts: Vec<Role>,
+    /// What drives the roles. When one ends inconclusive, the next continues on the same graph.
+    pub drivers: Vec<Driver>,
+    /// Thresholds and budgets.
+    pub rules: Rules,
+}
+
+/// What does a role's thinking.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Driver {
+    /// Domain knowledge in code.
+    #[default]
+    Builtin,
+    /// A language model.
+    Model,
+}

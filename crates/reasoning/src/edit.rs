@@ -1,0 +1,162 @@
+//! A person's part in an investigation.
+
+use inquest_belief::{
+    Belief, Flaw, Hypothesis, HypothesisId, LinkId, Op, Proposal, Revision, Status, Version,
+    VersionId, VersionKind,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Findings;
+
+/// One thing that a person does to a task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    /// Their name.
+    pub author: String,
+    /// Why they do it.
+    pub reason: String,
+    /// What they do.
+    pub action: Action,
+}
+
+/// What a person can do. `read` is a head of the hypothesis in the live view that they saw.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Action {
+    /// Adds a remark or more pasted output. The caller masks its secrets.
+    Observe {
+        /// The text.
+        text: String,
+    },
+    /// Adds a hypothesis, which becomes the next focus.
+    Propose(Proposal),
+    /// Rules out a hypothesis and all below it.
+    Veto {
+        /// The hypothesis.
+        hypothesis: HypothesisId,
+        /// The version that they read.
+        read: VersionId,
+    },
+    /// Removes a link of any role.
+    Retract {
+        /// The link's hypothesis.
+        hypothesis: HypothesisId,
+        /// The version that they read.
+        read: VersionId,
+        /// The link.
+        link: LinkId,
+    },
+    /// Writes a new version with the wording, confidence and veto of an earlier one.
+    Restore {
+        /// The hypothesis.
+        hypothesis: HypothesisId,
+        /// The version that they read.
+        read: VersionId,
+        /// The version to go back to.
+        version: VersionId,
+    },
+}
+
+/// Why an edit was refused. The task is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    /// The hypothesis has changed since the person read it.
+    #[error("the hypothesis has changed since that version; it is now at {}", .current.id)]
+    Stale {
+        /// Its latest version.
+        current: Box<Version>,
+    },
+    /// A needed text is blank.
+    #[error("an edit needs {0}")]
+    Blank(&'static str),
+    /// The edit would change nothing.
+    #[error("the task already has that hypothesis")]
+    Duplicate,
+    /// It names something that the task does not hold.
+    #[error("the edit was refused: {0}")]
+    Flawed(#[from] Flaw),
+}
+
+impl Edit {
+    pub(crate) fn write(&self, findings: &mut Findings) -> Result<(), EditError> {
+        let belief = findings.belief().clone();
+        let revision = |hypothesis: Hypothesis<'_>| {
+            Revision::new(hypothesis.id(), VersionKind::Edited, &self.reason)
+        };
+        needs(&self.author, "its author's name")?;
+        match &self.action {
+            Action::Observe { text } => {
+                needs(text, "some text")?;
+                findings.observe(
+                    format!("added by {}", self.author),
+                    Status::Ok,
+                    text.as_str().into(),
+                    false,
+                )?;
+            }
+            Action::Propose(proposal) if belief.hypothesis(proposal.id()).is_some() => {
+                return Err(EditError::Duplicate);
+            }
+            Action::Propose(proposal) => {
+                needs(&proposal.statement, "a statement")?;
+                let id = findings.propose(proposal.clone())?;
+                findings.push(Op::Revise(Revision::new(id, VersionKind::Edited, &self.reason)))?;
+            }
+            Action::Veto { hypothesis, read } => {
+                needs(&self.reason, "a reason")?;
+                let hypothesis = unchanged(&belief, *hypothesis, *read)?;
+                findings
+                    .push(Op::Revise(Revision { vetoed: Some(true), ..revision(hypothesis) }))?;
+            }
+            Action::Retract { hypothesis, read, link } => {
+                let hypothesis = unchanged(&belief, *hypothesis, *read)?;
+                findings.retract(hypothesis.id(), *link, &self.reason)?;
+                findings.push(Op::Revise(revision(hypothesis)))?;
+            }
+            Action::Restore { hypothesis, read, version } => {
+                let hypothesis = unchanged(&belief, *hypothesis, *read)?;
+                findings.push(Op::Revise(as_of(hypothesis, *version, revision(hypothesis))?))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn needs(text: &str, what: &'static str) -> Result<(), EditError> {
+    if text.trim().is_empty() { Err(EditError::Blank(what)) } else { Ok(()) }
+}
+
+fn unchanged(
+    belief: &Belief,
+    id: HypothesisId,
+    read: VersionId,
+) -> Result<Hypothesis<'_>, EditError> {
+    let hypothesis = belief.hypothesis(id).ok_or(Flaw::Unknown("hypothesis"))?;
+    let heads = hypothesis.heads();
+    match heads.last() {
+        Some(&current) if heads.iter().all(|head| head.id != read) => {
+            Err(EditError::Stale { current: Box::new(current.clone()) })
+        }
+        _ => Ok(hypothesis),
+    }
+}
+
+/// Fills a revision with each field as it stood at an earlier version.
+fn as_of(
+    hypothesis: Hypothesis<'_>,
+    version: VersionId,
+    revision: Revision,
+) -> Result<Revision, Flaw> {
+    let versions = hypothesis.versions();
+    let end = versions
+        .iter()
+        .position(|earlier| earlier.id == version)
+        .ok_or(Flaw::Unknown("version"))?;
+    let history = || versions[..=end].iter().rev().map(|earlier| &earlier.revision);
+    Ok(Revision {
+        confidence: history().find_map(|earlier| earlier.confidence),
+        statement: history().find_map(|earlier| earlier.statement.clone()),
+        vetoed: history().find_map(|earlier| earlier.vetoed).or(Some(false)),
+        ..revision
+    })
+}

@@ -1,0 +1,54 @@
+//! One task's state machine: events in, commands out.
+//!
+//! An [`Investigation`] hands out a [`Brief`] for each job, checks the attempts that come back, closes
+//! each step, and journals where to look next until it has a [`Verdict`]. It reads no clock and does no
+//! I/O, so the same attempts always give the same verdict.
+//!
+//! ```
+//! use inquest_belief::{Outputs, Replica, ReplicaId};
+//! use inquest_reasoning::{Charter, Command, Driver, Findings, Investigation, Outcome, Record, Rules};
+//!
+//! let charter = Charter {
+//!     lead: "lead".into(),
+//!     experts: vec!["network".into()],
+//!     drivers: vec![Driver::Builtin],
+//!     rules: Rules::default(),
+//! };
+//! let (mut task, commands) = Investigation::open(charter, ReplicaId(1), Record::default());
+//! let Some(Command::Run(brief)) = commands.last() else { panic!("the lead goes first") };
+//!
+//! // This lead has nothing to propose.
+//! let mut worker = Replica::new(ReplicaId(2));
+//! let findings = Findings::for_brief(brief, worker.settled().clone(), Outputs::default());
+//! let (attempt, outputs) = findings.finish();
+//! task.receive([worker.attempt(brief.vector.clone(), attempt)], outputs);
+//!
+//! assert_eq!(task.verdict().map(|verdict| verdict.outcome), Some(Outcome::Inconclusive));
+//! ```
+
+mod brief;
+mod budget;
+mod charter;
+mod dispute;
+mod edit;
+mod findings;
+mod investigation;
+mod journal;
+mod machine;
+mod progress;
+mod rules;
+mod standing;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+pub use brief::{Allowance, Brief, Duty};
+pub use charter::{Charter, Driver};
+pub use dispute::{Dispute, opinions};
+pub use edit::{Action, Edit, EditError};
+pub use findings::Findings;
+pub use investigation::{Command, Investigation, Record};
+pub use journal::{Entry, Transition};
+pub use rules::{Combine, InvalidRule, Rules};
+pub use standing::{Standing, Standings};
+pub use verdict::{Candidate, Missing, Outcome, Verdict};

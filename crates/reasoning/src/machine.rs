@@ -1,0 +1,161 @@
+//! The decision after each step: a pure function of the settled view and the journal so far.
+
+mod examination;
+mod search;
+
+use inquest_belief::{Belief, Hypothesis, HypothesisId, Role, VersionVector};
+
+use crate::{
+    Charter, Duty, Entry, Missing, Outcome, Standings, Transition, Verdict,
+    budget::Budget,
+    progress::{Progress, mark},
+};
+
+pub(crate) struct Machine<'a> {
+    charter: &'a Charter,
+    belief: &'a Belief,
+    vector: &'a VersionVector,
+    progress: &'a Progress,
+    standings: Standings,
+    budget: Budget<'a>,
+    /// Of the step that has just closed.
+    missing: Vec<Missing>,
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(
+        charter: &'a Charter,
+        belief: &'a Belief,
+        vector: &'a VersionVector,
+        progress: &'a Progress,
+        missing: Vec<Missing>,
+    ) -> Self {
+        let standings = Standings::of(belief, &charter.rules);
+        let budget = Budget::left(&charter.rules, belief, progress);
+        Self { charter, belief, vector, progress, standings, budget, missing }
+    }
+
+    pub(crate) fn begin(&self) -> Entry {
+        let driver = self.charter.drivers.first().copied().unwrap_or_default();
+        Entry { driver, ..self.intake(Transition::Intake, "The task has begun.") }
+    }
+
+    pub(crate) fn cancel(&self) -> Entry {
+        self.end(Outcome::Cancelled, None, "The task was cancelled.")
+    }
+
+    pub(crate) fn resume(&self, person: &Role) -> Entry {
+        self.entry(
+            Transition::Resume,
+            format!("{person} edited the task, which continues with a new budget."),
+        )
+    }
+
+    /// The next step of the round or, when the round is over, the transition.
+    pub(crate) fn decide(&self) -> Entry {
+        let within_round = match &self.progress.duty {
+            Some(Duty::Intake) => return self.after_intake(),
+            _ if self.budget.spent_within_round().is_some() => None,
+            Some(Duty::Refine { focus }) => self.after_refinement(*focus),
+            Some(Duty::Investigate { .. }) => self.open_dispute(),
+            Some(Duty::Challenge(dispute)) => Some(self.after_challenges(dispute)),
+            Some(Duty::Answer(dispute)) => Some(self.after_answers(dispute)),
+            Some(Duty::Rule(_)) | None => None,
+        };
+        within_round.unwrap_or_else(|| self.transition())
+    }
+
+    /// A decision that starts no job and leaves the round and the focus as they are.
+    fn entry(&self, transition: Transition, reason: impl Into<String>) -> Entry {
+        Entry {
+            step: self.belief.step(),
+            round: self.progress.round,
+            vector: self.vector.clone(),
+            driver: self.progress.driver,
+            transition,
+            reason: reason.into(),
+            focus: self.progress.focus,
+            duty: None,
+            jobs: Default::default(),
+            mark: None,
+            missing: self.missing.clone(),
+        }
+    }
+
+    fn assign(&self, entry: Entry, duty: Duty, roles: Vec<Role>) -> Entry {
+        let count = u32::try_from(roles.len()).unwrap_or(u32::MAX);
+        let jobs = roles
+            .into_iter()
+            .zip(0..)
+            .map(|(role, index)| (role, self.budget.share(index, count)))
+            .collect();
+        Entry { duty: Some(duty), jobs, ..entry }
+    }
+
+    fn assign_lead(&self, entry: Entry, duty: Duty) -> Entry {
+        self.assign(entry, duty, vec![self.charter.lead.clone()])
+    }
+
+    fn intake(&self, transition: Transition, reason: impl Into<String>) -> Entry {
+        self.assign_lead(Entry { focus: None, ..self.entry(transition, reason) }, Duty::Intake)
+    }
+
+    fn investigate(
+        &self,
+        transition: Transition,
+        focus: Hypothesis<'_>,
+        reason: impl Into<String>,
+    ) -> Entry {
+        let (experts, bearing) = (&self.charter.experts, &focus.proposal().roles);
+        let mut roles: Vec<_> =
+            experts.iter().filter(|role| bearing.contains(role)).cloned().collect();
+        if roles.is_empty() || !self.charter.rules.focus {
+            roles.clone_from(experts);
+        }
+        let duty = Duty::Investigate {
+            focus: focus.id(),
+            blind: self.progress.duty == Some(Duty::Intake),
+        };
+        let entry = Entry {
+            focus: Some(focus.id()),
+            mark: Some(mark(&[focus])),
+            ..self.entry(transition, reason)
+        };
+        self.assign(entry, duty, roles)
+    }
+
+    /// Hands over to the next driver if there is one, and otherwise ends the task.
+    fn give_up(&self, reason: String) -> Entry {
+        let driver =
+            self.charter.drivers.iter().copied().find(|&driver| driver > self.progress.driver);
+        let Some(driver) = driver else { return self.end(Outcome::Inconclusive, None, reason) };
+        // The intake's allowance comes out of the new budget, not the spent one.
+        let (budget_step, budget_round) = (self.belief.step(), self.progress.round);
+        let progress = Progress { driver, budget_step, budget_round, ..self.progress.clone() };
+        Machine::new(self.charter, self.belief, self.vector, &progress, self.missing.clone())
+            .intake(Transition::Escalate, format!("{reason} Model-driven experts continue."))
+    }
+
+    fn end(
+        &self,
+        outcome: Outcome,
+        cause: Option<Hypothesis<'_>>,
+        reason: impl Into<String>,
+    ) -> Entry {
+        let missing = [self.progress.missing.as_slice(), &self.missing].concat();
+        let verdict = Verdict {
+            degraded: !missing.is_empty() || self.budget.is_out_of_time(),
+            missing,
+            ..Verdict::new(outcome, cause, self.belief, &self.standings, &self.charter.rules)
+        };
+        self.entry(Transition::End(verdict), reason)
+    }
+
+    fn focus(&self) -> Option<Hypothesis<'a>> {
+        self.belief.hypothesis(self.progress.focus?)
+    }
+
+    fn level(&self, parent: Option<HypothesisId>) -> Vec<Hypothesis<'a>> {
+        self.standings.ranked(self.belief, parent)
+    }
+}

@@ -1,0 +1,222 @@
+//! Where to look next, and when to stop: conclude, inconclusive, backtrack, drill down, investigate.
+
+use inquest_belief::{Attempt, Hypothesis, HypothesisId, Op};
+
+use super::Machine;
+use crate::{Duty, Entry, Outcome, Standing, Transition};
+
+/// After this many steps in which no job succeeded, the cause is not a passing one.
+const FAILED_STEPS: u32 = 3;
+
+impl<'a> Machine<'a> {
+    pub(super) fn after_intake(&self) -> Entry {
+        match self.missing.first() {
+            Some(failure) if self.belief.hypotheses().next().is_none() => self.end(
+                Outcome::Failed,
+                None,
+                format!("The lead could not begin: {}", failure.reason),
+            ),
+            Some(failure) => {
+                self.give_up(format!("The lead could not continue: {}.", failure.reason))
+            }
+            None => match self.budget.spent() {
+                Some(budget) => self.out_of(&budget),
+                None => self.in_new_round(self.begin_at_top()),
+            },
+        }
+    }
+
+    pub(super) fn after_refinement(&self, parent: HypothesisId) -> Option<Entry> {
+        let focus = self.best_open(Some(parent))?;
+        let reason = format!("{} is the best of the new level.", focus.title());
+        Some(self.investigate(Transition::Investigate, focus, reason))
+    }
+
+    /// The first rule that applies.
+    pub(super) fn transition(&self) -> Entry {
+        let spent = self.budget.spent();
+        if let Some(entry) = self.follow_edit().filter(|_| spent.is_none()) {
+            return self.in_new_round(entry);
+        }
+        if let Some(cause) = self.conclusion() {
+            let Standing { probability, support, .. } = self.standing(cause);
+            let lines = if support == 1 { "line" } else { "lines" };
+            let reason = format!(
+                "{} passes at every level, at {probability:.2} on {support} quoted {lines}.",
+                cause.title()
+            );
+            return self.end(Outcome::Concluded, Some(cause), reason);
+        }
+        if let Some(budget) = spent {
+            return self.out_of(&budget);
+        }
+        if self.keeps_failing() {
+            return self.give_up(format!("No job has succeeded in {FAILED_STEPS} steps."));
+        }
+        self.in_new_round(match self.focus() {
+            Some(focus) if self.best_open(None).is_some() => {
+                self.leave(focus).or_else(|| self.drill_down(focus)).unwrap_or_else(|| {
+                    self.investigate(
+                        Transition::Investigate,
+                        focus,
+                        format!("{} is still open.", focus.title()),
+                    )
+                })
+            }
+            _ => self.begin_at_top(),
+        })
+    }
+
+    /// Every transition that starts a job under the same budget costs a round, so every task ends.
+    fn in_new_round(&self, mut entry: Entry) -> Entry {
+        entry.round += u32::from(entry.duty.is_some() && entry.transition != Transition::Escalate);
+        entry
+    }
+
+    fn out_of(&self, budget: &str) -> Entry {
+        self.give_up(format!("The budget of {budget} is spent."))
+    }
+
+    fn begin_at_top(&self) -> Entry {
+        match self.best_open(None) {
+            Some(focus) => self.investigate(
+                Transition::Investigate,
+                focus,
+                format!("{} is the best at the top.", focus.title()),
+            ),
+            None if self.level(None).is_empty() => {
+                self.give_up("The lead has no hypothesis to test.".into())
+            }
+            None => self.give_up("Every hypothesis has been tested, and none passes.".into()),
+        }
+    }
+
+    /// What a person adds is looked at before anything is concluded.
+    fn follow_edit(&self) -> Option<Entry> {
+        let edits = |from| self.belief.attempts_from(from).filter(|attempt| attempt.job.is_edit());
+        if let Some(edit) =
+            edits(self.progress.intake_step).find(|edit| edit.observations().next().is_some())
+        {
+            return Some(
+                self.intake(Transition::Intake, format!("{} added an observation.", edit.job.role)),
+            );
+        }
+        let untested = |edit: &'a Attempt| {
+            let proposed = edit
+                .ops
+                .iter()
+                .find_map(|op| if let Op::Propose(p) = op { Some(p.id()) } else { None });
+            let focus = self.belief.hypothesis(proposed?)?;
+            let seen = focus.visits() > 0 || self.progress.visited.contains_key(&focus.id());
+            (!seen && !self.standing(focus).vetoed).then_some((&edit.job.role, focus))
+        };
+        let (person, focus) = edits(0).find_map(untested)?;
+        Some(self.investigate(
+            Transition::Investigate,
+            focus,
+            format!("{person} proposed {}.", focus.title()),
+        ))
+    }
+
+    /// The deepest specific hypothesis that has been visited and passes, as each of its ancestors does.
+    fn conclusion(&self) -> Option<Hypothesis<'a>> {
+        let passing = |parent| {
+            self.level(parent).into_iter().find(|&hypothesis| self.standing(hypothesis).passes)
+        };
+        let path = std::iter::successors(passing(None), |above| passing(Some(above.id())));
+        path.filter(|&hypothesis| self.standing(hypothesis).specific && hypothesis.visits() > 0)
+            .last()
+    }
+
+    /// Moves the focus at the shallowest level where its path is exhausted or trails an open sibling.
+    fn leave(&self, focus: Hypothesis<'a>) -> Option<Entry> {
+        let (level, left, best) = focus.path().into_iter().zip(1..).find_map(|(held, level)| {
+            let best = self.best_open(held.parent_id())?;
+            let trails = self.standing(best).share > self.standing(held).share;
+            (trails || self.is_exhausted(held)).then_some((level, held, best))
+        })?;
+        let reason = if left.is_vetoed() {
+            format!("{} was vetoed; {} is next.", left.title(), best.title())
+        } else if self.standing(best).share > self.standing(left).share {
+            let (behind, ahead) = (self.standing(left).share, self.standing(best).share);
+            format!("{} ({behind:.2}) trails {} ({ahead:.2}).", left.title(), best.title())
+        } else {
+            format!("{} has nothing more to give; {} is next.", left.title(), best.title())
+        };
+        let pruned: Vec<_> = left.subtree().iter().skip(1).map(Hypothesis::id).collect();
+        // Passing from a childless hypothesis to its sibling undoes nothing.
+        let sideways = pruned.is_empty() && !left.is_vetoed();
+        let transition = if sideways {
+            Transition::Investigate
+        } else {
+            Transition::Backtrack { level, pruned }
+        };
+        Some(self.investigate(transition, best, reason))
+    }
+
+    fn drill_down(&self, focus: Hypothesis<'a>) -> Option<Entry> {
+        let standing = self.standing(focus);
+        let reason = if !self.can_refine(focus) {
+            return None;
+        } else if standing.passes {
+            format!(
+                "{} passes ({:.2}), and is too coarse to act on.",
+                focus.title(),
+                standing.share
+            )
+        } else if standing.is_supported() && self.progress.is_spent(focus) {
+            format!(
+                "{} has support but no more to give; only its children can decide.",
+                focus.title()
+            )
+        } else {
+            return None;
+        };
+        if self.progress.refined.contains(&focus.id()) {
+            return Some(self.investigate(
+                Transition::DrillDown,
+                self.best_open(Some(focus.id()))?,
+                reason,
+            ));
+        }
+        Some(self.assign_lead(
+            self.entry(Transition::DrillDown, reason),
+            Duty::Refine { focus: focus.id() },
+        ))
+    }
+
+    fn keeps_failing(&self) -> bool {
+        let since = self
+            .belief
+            .step()
+            .checked_sub(FAILED_STEPS)
+            .filter(|&step| step >= self.progress.budget_step);
+        since.is_some_and(|step| {
+            self.belief.attempts_from(step).all(|attempt| attempt.failure.is_some())
+        })
+    }
+
+    fn best_open(&self, parent: Option<HypothesisId>) -> Option<Hypothesis<'a>> {
+        self.level(parent).into_iter().find(|&hypothesis| !self.is_exhausted(hypothesis))
+    }
+
+    /// The recursion stops at `max_depth`, where every hypothesis is specific.
+    fn is_exhausted(&self, hypothesis: Hypothesis<'_>) -> bool {
+        let standing = self.standing(hypothesis);
+        let children = if standing.specific { Vec::new() } else { hypothesis.children() };
+        standing.vetoed
+            || (!children.is_empty() && children.into_iter().all(|child| self.is_exhausted(child)))
+            || (self.progress.is_spent(hypothesis)
+                && !(standing.is_supported() && self.can_refine(hypothesis)))
+    }
+
+    fn can_refine(&self, hypothesis: Hypothesis<'_>) -> bool {
+        let barren =
+            self.progress.refined.contains(&hypothesis.id()) && hypothesis.children().is_empty();
+        !self.standing(hypothesis).specific && !barren
+    }
+
+    fn standing(&self, hypothesis: Hypothesis<'_>) -> Standing {
+        self.standings.get(hypothesis.id())
+    }
+}
