@@ -1,10 +1,6 @@
 //! The check that an attempt must pass to count: every quote holds, and every reference leads somewhere.
 
-use std::{
-    collections::BTreeMap,
-    ops::Range,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use crate::{
     Attempt, Belief, Evidence, EvidenceId, HypothesisId, JobId, LineId, Link, LinkId, Observation,

@@ -16,6 +16,8 @@ pub struct Charter {
     pub drivers: Vec<Driver>,
     /// Thresholds and budgets.
     pub rules: Rules,
+    /// A text that must go with every report of the verdict.
+    pub notice: Option<String>,
 }
 
 /// What does a role's thinking.

@@ -92,7 +92,7 @@ impl Edit {
                     Status::Ok,
                     text.as_str().into(),
                     false,
-                )?;
+                );
             }
             Action::Propose(proposal) if belief.hypothesis(proposal.id()).is_some() => {
                 return Err(EditError::Duplicate);

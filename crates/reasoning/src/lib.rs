@@ -13,6 +13,7 @@
 //!     experts: vec!["network".into()],
 //!     drivers: vec![Driver::Builtin],
 //!     rules: Rules::default(),
+//!     notice: None,
 //! };
 //! let (mut task, commands) = Investigation::open(charter, ReplicaId(1), Record::default());
 //! let Some(Command::Run(brief)) = commands.last() else { panic!("the lead goes first") };

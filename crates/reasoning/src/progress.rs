@@ -45,8 +45,12 @@ impl Progress {
             (Some(Duty::Investigate { focus, .. }), Some(mark)) => {
                 self.visited.insert(*focus, mark);
             }
-            (Some(Duty::Refine { focus }), _) => { self.refined.insert(*focus); }
-            (Some(Duty::Rule(_)), Some(mark)) => { self.ruled.insert(mark); }
+            (Some(Duty::Refine { focus }), _) => {
+                self.refined.insert(*focus);
+            }
+            (Some(Duty::Rule(_)), Some(mark)) => {
+                self.ruled.insert(mark);
+            }
             _ => {}
         }
     }

@@ -155,7 +155,11 @@ impl Rules {
             ("spread", (0.0..=1.0).contains(&self.spread), "must be from 0 to 1"),
             ("none", (0.0..=100.0).contains(&self.none), "must be from 0 to 100"),
             ("max_weight", (0.001..=100.0).contains(&self.max_weight), "must be from 0.001 to 100"),
-            ("max_model_weight", (0.001..=100.0).contains(&self.max_model_weight), "must be from 0.001 to 100"),
+            (
+                "max_model_weight",
+                (0.001..=100.0).contains(&self.max_model_weight),
+                "must be from 0.001 to 100",
+            ),
             ("min_support", self.min_support >= 1, "must be at least 1"),
             ("max_depth", self.max_depth >= 1, "must be at least 1"),
             ("min_depth", self.min_depth <= self.max_depth, "must be at most `max_depth`"),

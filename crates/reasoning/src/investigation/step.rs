@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use inquest_belief::{
-    Attempt, Belief, Change, ChangeId, Flaw, JobId, Op, Outputs, Rejection, VersionKind, Weight, check,
+    Attempt, Belief, Change, ChangeId, Flaw, JobId, Op, Outputs, Rejection, VersionKind, Weight,
+    check,
 };
 
 use super::Command;
@@ -107,7 +108,10 @@ fn follows(
         Op::Link(link) if brief.driver == Driver::Model => {
             forbid(link.decisive, "marks a model's sign as decisive")?;
             let bound = Weight::new(charter.rules.max_model_weight);
-            forbid(link.weight.get().abs() > bound.get(), "gives a link more weight than a model may")
+            forbid(
+                link.weight.get().abs() > bound.get(),
+                "gives a link more weight than a model may",
+            )
         }
         Op::Aggregate(..) | Op::Symptom(_) => forbid(!is_lead, "does what only the lead may"),
         Op::Revise(revision) => {

@@ -1,0 +1,129 @@
+//! How built-in roles judge, object, answer and rule: by the weights of their links, and nothing else.
+
+use inquest_belief::{
+    Answer, Attempt, Belief, Challenge, Confidence, Flaw, Hypothesis, HypothesisId, Link, Op,
+    Stance,
+};
+use inquest_reasoning::{Dispute, Standings, opinions};
+
+use crate::Desk;
+
+/// Gives the role's confidence in each hypothesis at the focus's level on which it has evidence.
+pub(crate) fn judge_level(desk: &mut Desk, focus: HypothesisId) -> Result<(), Flaw> {
+    let belief = desk.findings.preview();
+    let role = desk.role().name.clone();
+    let own = Standings::by_role(&belief, desk.rules(), &role);
+    for hypothesis in belief.children(belief.hypothesis(focus).and_then(Hypothesis::parent_id)) {
+        let share = own.get(hypothesis.id()).share;
+        let has_evidence = links_below(hypothesis)
+            .chain(withdrawn_below(hypothesis))
+            .any(|link| link.author == role);
+        if has_evidence && opinions(hypothesis).get(&role) != Some(&Confidence::new(share)) {
+            desk.findings.judge(
+                hypothesis.id(),
+                share,
+                "By the weight of this role's own evidence.",
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Objects to the heaviest link by which another party supports what this role has evidence against.
+pub(crate) fn challenge(desk: &mut Desk, dispute: &Dispute) -> Result<(), Flaw> {
+    let belief = desk.belief();
+    let role = &desk.role().name;
+    let mine = belief.attempts().filter(|attempt| attempt.job.role == *role);
+    let raised: Vec<_> =
+        mine.flat_map(Attempt::challenges).map(|challenge| challenge.link).collect();
+    let theirs = dispute.hypotheses(&belief).into_iter().flat_map(links_below).filter(|link| {
+        link.weight.supports()
+            && link.author != *role
+            && dispute.roles.contains(&link.author)
+            && !raised.contains(&link.id())
+    });
+    let objections = theirs.filter_map(|link| {
+        let grounds = against(&belief, link)
+            .filter(|ground| ground.author == *role)
+            .min_by_key(|ground| ground.weight)?;
+        Some((link, grounds))
+    });
+    let Some((link, grounds)) = objections.max_by_key(|(link, _)| link.weight) else {
+        return Ok(());
+    };
+    desk.findings.push(Op::Challenge(Challenge {
+        hypothesis: link.hypothesis,
+        link: link.id(),
+        objection: grounds.reason.clone(),
+        evidence: vec![grounds.evidence],
+    }))
+}
+
+/// Retracts each challenged link whose hypothesis the evidence against outweighs, and defends the others.
+pub(crate) fn answer(desk: &mut Desk, dispute: &Dispute) -> Result<(), Flaw> {
+    let belief = desk.belief();
+    let role = desk.role().name.clone();
+    let challenges =
+        belief.attempts_from(belief.step().saturating_sub(1)).flat_map(Attempt::challenges);
+    let mut challenged: Vec<_> =
+        challenges.filter_map(|c| belief.hypothesis(c.hypothesis)?.link(c.link)).collect();
+    challenged.retain(|link| link.author == role);
+    challenged.sort_by_key(|link| link.id());
+    challenged.dedup();
+    let standings = Standings::of(&belief, desk.rules());
+    for link in challenged {
+        let path = belief.hypothesis(link.hypothesis).map(Hypothesis::path).unwrap_or_default();
+        let outweighed = path.iter().any(|held| standings.get(held.id()).score < 0.0);
+        let (stance, reply, evidence) = if outweighed && !link.decisive {
+            let grounds = against(&belief, link).map(|ground| ground.evidence).collect();
+            (
+                Stance::Retract,
+                "The evidence against it outweighs the evidence for it.".to_owned(),
+                grounds,
+            )
+        } else {
+            (
+                Stance::Defend,
+                format!("The objection does not outweigh this: {}", link.reason),
+                vec![link.evidence],
+            )
+        };
+        if stance == Stance::Retract {
+            desk.findings.retract(link.hypothesis, link.id(), &reply)?;
+        }
+        desk.findings.push(Op::Answer(Answer { link: link.id(), stance, reply, evidence }))?;
+    }
+    judge_level(desk, dispute.leader)
+}
+
+/// Rules for what all the roles' evidence says together.
+pub(crate) fn rule(desk: &mut Desk, dispute: &Dispute) -> Result<(), Flaw> {
+    let belief = desk.belief();
+    let standings = Standings::of(&belief, desk.rules());
+    dispute.hypotheses(&belief).into_iter().try_for_each(|hypothesis| {
+        let standing = standings.get(hypothesis.id());
+        let reason = format!(
+            "All the evidence together weighs {:+.1} for {}.",
+            standing.score,
+            hypothesis.title()
+        );
+        desk.findings.rule(hypothesis.id(), standing.share, reason)
+    })
+}
+
+fn links_below(hypothesis: Hypothesis<'_>) -> impl Iterator<Item = &Link> {
+    hypothesis.subtree().into_iter().flat_map(Hypothesis::links).map(|(link, _)| link)
+}
+
+fn withdrawn_below(hypothesis: Hypothesis<'_>) -> impl Iterator<Item = &Link> {
+    hypothesis.subtree().into_iter().flat_map(Hypothesis::retracted).map(|gone| &gone.link)
+}
+
+/// The links that refute a link's hypothesis, or one of its ancestors.
+fn against<'a>(belief: &'a Belief, link: &Link) -> impl Iterator<Item = &'a Link> + use<'a> {
+    let path = belief.hypothesis(link.hypothesis).map(Hypothesis::path).unwrap_or_default();
+    path.into_iter()
+        .flat_map(Hypothesis::links)
+        .map(|(link, _)| link)
+        .filter(|link| link.weight.refutes())
+}

@@ -1,0 +1,157 @@
+//! The experts and sources of one process.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use inquest_belief::{Attempt, Belief, Digest, Outputs, Role};
+use inquest_reasoning::{Brief, Driver, Duty};
+use inquest_sources::{Case, CaseError, References, Toolbox};
+
+use crate::{
+    Desk, Domain, Expert, ExpertError, Offer, Plan, PlanError, Request, Source, Team, argument,
+};
+
+/// All that a node knows of domains: a coordinator plans tasks with it, and a worker does jobs.
+#[derive(Clone, Default)]
+pub struct Crew {
+    teams: BTreeMap<String, (Domain, Arc<dyn Team>)>,
+    sources: Vec<Arc<dyn Source>>,
+    model: Option<Arc<dyn Expert>>,
+}
+
+impl Crew {
+    /// Adds a domain's built-in team.
+    pub fn with_team(mut self, team: Arc<dyn Team>) -> Result<Self, CaseError> {
+        let domain = Domain::parse("a built-in domain file", team.domain_file())?;
+        self.teams.insert(domain.name.clone(), (domain, team));
+        Ok(self)
+    }
+
+    /// Adds tools to every task.
+    #[must_use]
+    pub fn with_source(mut self, source: Arc<dyn Source>) -> Self {
+        self.sources.push(source);
+        self
+    }
+
+    /// Sets the expert that fills every role, and does every duty, of a model-driven job.
+    #[must_use]
+    pub fn with_model(self, model: Arc<dyn Expert>) -> Self {
+        Self { model: Some(model), ..self }
+    }
+
+    /// What a worker with this crew tells the coordinator.
+    pub fn offer(&self) -> Offer {
+        let digest = |team: &dyn Team| {
+            let knowledge = team.knowledge().map(|digest| digest.to_string()).unwrap_or_default();
+            Digest::of([env!("CARGO_PKG_VERSION"), &knowledge, team.domain_file()].join("\n"))
+        };
+        let teams = self
+            .teams
+            .iter()
+            .map(|(name, (_, team))| (name.clone(), digest(team.as_ref())))
+            .collect();
+        Offer { teams, model: self.model.is_some() }
+    }
+
+    /// Fixes a new task's domain and rules. `offers` are those of the workers that are there now, and
+    /// decide whether `auto` has a model to go on with.
+    pub fn plan(
+        &self,
+        case: &Case,
+        request: &Request,
+        offers: &[Offer],
+    ) -> Result<Plan, PlanError> {
+        let domain = match &request.domain {
+            Some(text) => Domain::parse("the submitted domain file", text)?,
+            None => {
+                Domain::of_case(case)?.map_or_else(|| self.domain(&case.manifest().domain), Ok)?
+            }
+        };
+        let has_team = self.teams.contains_key(&domain.name);
+        Plan::new(domain, request, has_team, offers)
+    }
+
+    /// Gathers the tools and experts for one task.
+    pub fn equip(&self, case: Arc<Case>, plan: Arc<Plan>) -> Result<Kit, CaseError> {
+        let toolbox = self.toolbox(&case, &plan)?;
+        let experts = self.team(&plan).map(|team| team.experts()).unwrap_or_default();
+        Ok(Kit { crew: self.clone(), case, plan, toolbox, experts })
+    }
+
+    fn domain(&self, name: &str) -> Result<Domain, CaseError> {
+        let (domain, _) = self.teams.get(&name.to_lowercase()).ok_or_else(|| {
+            let known: Vec<_> = self.teams.keys().map(|name| format!("`{name}`")).collect();
+            CaseError::new("case.toml", format!("there is no domain `{name}`"))
+                .hint(format!("use {}, or the path of a domain file", known.join(", ")))
+        })?;
+        Ok(domain.clone())
+    }
+
+    fn team(&self, plan: &Plan) -> Option<&Arc<dyn Team>> {
+        self.teams.get(&plan.domain.name).map(|(_, team)| team)
+    }
+
+    fn toolbox(&self, case: &Arc<Case>, plan: &Plan) -> Result<Toolbox, CaseError> {
+        let references = References::new(case, plan.domain.documents.clone().into_iter().collect());
+        let mut toolbox = Toolbox::recorded(case).with(Arc::new(references));
+        if let Some(team) = self.team(plan) {
+            toolbox = team.equip(case, toolbox)?;
+        }
+        self.sources.iter().try_fold(toolbox, |toolbox, source| source.equip(case, toolbox))
+    }
+}
+
+/// The tools and experts of one task. Its jobs share it, and with it what the tools have indexed.
+pub struct Kit {
+    crew: Crew,
+    case: Arc<Case>,
+    plan: Arc<Plan>,
+    toolbox: Toolbox,
+    experts: BTreeMap<Role, Arc<dyn Expert>>,
+}
+
+impl Kit {
+    /// Does one job. `belief` is the settled view at the brief's vector, and `outputs` holds what it cites.
+    /// The attempt comes with the outputs of its own calls. Its `usage.millis` is the caller's to fill.
+    pub async fn run(
+        &self,
+        brief: Brief,
+        belief: Arc<Belief>,
+        outputs: Outputs,
+    ) -> (Attempt, Outputs) {
+        let mut desk =
+            Desk::new(Arc::clone(&self.plan), self.toolbox.clone(), brief, belief, outputs);
+        let done = match (desk.brief().driver, &self.crew.model) {
+            (Driver::Builtin, _) => self.work_by_knowledge(&mut desk).await,
+            (Driver::Model, Some(model)) => model.work(&mut desk).await,
+            (Driver::Model, None) => {
+                Err(ExpertError("no model is configured; name one with --model".into()))
+            }
+        };
+        desk.finish(done.err().map(|error| error.to_string()))
+    }
+
+    /// The case that the tools read.
+    pub fn case(&self) -> &Arc<Case> {
+        &self.case
+    }
+
+    async fn work_by_knowledge(&self, desk: &mut Desk) -> Result<(), ExpertError> {
+        let duty = desk.brief().duty.clone();
+        match &duty {
+            Duty::Challenge(dispute) => return Ok(argument::challenge(desk, dispute)?),
+            Duty::Answer(dispute) => return Ok(argument::answer(desk, dispute)?),
+            Duty::Rule(dispute) => return Ok(argument::rule(desk, dispute)?),
+            Duty::Intake | Duty::Investigate { .. } | Duty::Refine { .. } => {}
+        }
+        for part in self.plan.parts(&desk.brief().job.role) {
+            if let Some(expert) = self.experts.get(&part.name) {
+                expert.work(desk).await?;
+            }
+        }
+        if let Duty::Investigate { focus, .. } = duty {
+            argument::judge_level(desk, focus)?;
+        }
+        Ok(())
+    }
+}

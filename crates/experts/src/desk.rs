@@ -1,0 +1,206 @@
+//! All that an expert has while it does one job.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use inquest_belief::{
+    Attempt, Belief, EvidenceId, Flaw, HypothesisId, Observation, ObservationId, Outputs, Status,
+    Usage,
+};
+use inquest_reasoning::{Allowance, Brief, Findings, Rules};
+use inquest_sources::{References, Tool, Toolbox};
+
+use crate::{Domain, Plan, RoleSpec};
+
+/// A brief, the belief, the role's tools, and its findings so far.
+pub struct Desk {
+    /// Where the expert writes.
+    pub findings: Findings,
+    /// What the job has cost. The desk counts tool calls; an expert adds what it spends on a model.
+    pub usage: Usage,
+    brief: Brief,
+    plan: Arc<Plan>,
+    role: RoleSpec,
+    toolbox: Toolbox,
+    /// By canonical call.
+    answered: BTreeMap<String, Observation>,
+}
+
+/// A call and its answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observed {
+    /// What evidence from it refers to.
+    pub id: ObservationId,
+    /// The call, how it went, and the digest of its output.
+    pub observation: Observation,
+    /// The output, with its secrets masked.
+    pub text: Arc<str>,
+}
+
+/// Why a call did not run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// No tool answers it.
+    #[error("no tool answers that call")]
+    Unknown,
+    /// Its tool belongs to other roles.
+    #[error("this role may not use the tool `{0}`")]
+    NotGranted(String),
+    /// The job has made all the calls that it may.
+    #[error("this job has no tool calls left")]
+    Spent,
+}
+
+impl Desk {
+    pub(crate) fn new(
+        plan: Arc<Plan>,
+        toolbox: Toolbox,
+        brief: Brief,
+        belief: Arc<Belief>,
+        outputs: Outputs,
+    ) -> Self {
+        let mut answered = BTreeMap::new();
+        for attempt in belief.attempts() {
+            for observation in attempt.observations() {
+                if attempt.job.is_edit() {
+                    // A person added to the case, so a tool might now answer otherwise.
+                    answered.clear();
+                } else {
+                    answered.entry(observation.call.clone()).or_insert_with(|| observation.clone());
+                }
+            }
+        }
+        let findings = Findings::for_brief(&brief, belief, outputs);
+        Self {
+            findings,
+            usage: Usage::default(),
+            role: plan.role(&brief.job.role),
+            brief,
+            plan,
+            toolbox,
+            answered,
+        }
+    }
+
+    /// What to do.
+    pub fn brief(&self) -> &Brief {
+        &self.brief
+    }
+
+    /// The settled view that the job starts from. [`Findings::preview`] adds the job's own work.
+    pub fn belief(&self) -> Arc<Belief> {
+        Arc::clone(self.findings.belief())
+    }
+
+    /// The hypothesis that the duty is about. An investigation has none while the `focus` setting is off.
+    pub fn focus(&self) -> Option<HypothesisId> {
+        let is_lead = self.role.name == self.domain().lead.name;
+        self.brief.duty.focus().filter(|_| is_lead || self.rules().focus)
+    }
+
+    /// The task's domain.
+    pub fn domain(&self) -> &Domain {
+        &self.plan.domain
+    }
+
+    /// The task's thresholds and switches.
+    pub fn rules(&self) -> &Rules {
+        &self.plan.domain.rules
+    }
+
+    /// The role that the expert fills.
+    pub fn role(&self) -> &RoleSpec {
+        &self.role
+    }
+
+    /// The tools that the role may call.
+    pub fn tools(&self) -> impl Iterator<Item = &Arc<dyn Tool>> {
+        self.toolbox.tools().iter().filter(|tool| self.role.may_use(tool.name()))
+    }
+
+    /// What the job may still spend. The deadline is the brief's.
+    pub fn left(&self) -> Allowance {
+        let allowance = self.brief.allowance;
+        Allowance {
+            tool_calls: allowance.tool_calls.saturating_sub(self.usage.tool_calls),
+            model_calls: allowance.model_calls.saturating_sub(self.usage.model_calls),
+            tokens: allowance.tokens.saturating_sub(self.usage.tokens()),
+            ..allowance
+        }
+    }
+
+    /// Makes a call. One that the task has made before gets the stored answer, and costs nothing.
+    pub async fn call(&mut self, call: &str) -> Result<Observed, Refusal> {
+        let (tool, call) = self.resolve(call)?;
+        if let Some(observed) =
+            self.answered.get(&call).and_then(|observation| self.read(observation))
+        {
+            return Ok(observed);
+        }
+        if self.left().tool_calls == 0 {
+            return Err(Refusal::Spent);
+        }
+        let guidance = tool.name() == References::NAME;
+        let output = self.toolbox.call(&call).await;
+        self.usage.tool_calls += 1;
+        let text: Arc<str> = output.text.into();
+        let observation =
+            self.findings.observe(call.clone(), status(output.status), Arc::clone(&text), guidance);
+        self.answered.insert(call, observation.clone());
+        Ok(Observed { id: observation.id(), observation, text })
+    }
+
+    /// The stored answer to a call, if the task has made it and the role may. It never runs anything.
+    pub fn recall(&self, call: &str) -> Option<Observed> {
+        self.read(self.answered.get(&self.resolve(call).ok()?.1)?)
+    }
+
+    /// What people added to the task, then every stored answer that the role may see, by call.
+    pub fn seen(&self) -> Vec<Observed> {
+        let edits = self.findings.belief().attempts().filter(|attempt| attempt.job.is_edit());
+        let answers =
+            self.answered.values().filter(|observation| self.resolve(&observation.call).is_ok());
+        edits
+            .flat_map(Attempt::observations)
+            .chain(answers)
+            .filter_map(|observation| self.read(observation))
+            .collect()
+    }
+
+    /// Quotes the first place where a text stands in an output. A slice of the output is quoted where it is.
+    pub fn quote(&mut self, observed: &Observed, text: &str) -> Result<EvidenceId, Flaw> {
+        let offset = text.as_ptr().addr().wrapping_sub(observed.text.as_ptr().addr());
+        let start = Some(offset)
+            .filter(|&offset| offset < observed.text.len())
+            .or_else(|| observed.text.find(text));
+        let start = start.ok_or(Flaw::Misquoted)?;
+        self.findings.quote(observed.id, start..start + text.len())
+    }
+
+    pub(crate) fn finish(self, failure: Option<String>) -> (Attempt, Outputs) {
+        let (attempt, outputs) = self.findings.finish();
+        (Attempt { usage: self.usage, failure, ..attempt }, outputs)
+    }
+
+    fn resolve(&self, call: &str) -> Result<(&Arc<dyn Tool>, String), Refusal> {
+        let (tool, call) = self.toolbox.resolve(call).ok_or(Refusal::Unknown)?;
+        if self.role.may_use(tool.name()) {
+            Ok((tool, call))
+        } else {
+            Err(Refusal::NotGranted(tool.name().into()))
+        }
+    }
+
+    fn read(&self, observation: &Observation) -> Option<Observed> {
+        let text = Arc::clone(self.findings.outputs().get(&observation.output)?);
+        Some(Observed { id: observation.id(), observation: observation.clone(), text })
+    }
+}
+
+fn status(status: inquest_sources::Status) -> Status {
+    match status {
+        inquest_sources::Status::Ok => Status::Ok,
+        inquest_sources::Status::Empty => Status::Empty,
+        inquest_sources::Status::Failed => Status::Failed,
+        inquest_sources::Status::Truncated => Status::Truncated,
+    }
+}

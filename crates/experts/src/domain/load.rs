@@ -1,0 +1,65 @@
+//! Reading a user's own domain file from disk.
+
+use std::{fs, path::Path};
+
+use inquest_sources::{Case, CaseError};
+
+use super::Domain;
+
+/// The file and its guidelines travel with each task, in one message.
+const MAX_DOMAIN_BYTES: u64 = 2 << 20;
+
+impl Domain {
+    /// The domain file that a case names, if it names one and was opened from this machine's disk.
+    /// An uploaded case has no folder, so it can never make a node read a path.
+    pub fn of_case(case: &Case) -> Result<Option<Self>, CaseError> {
+        let name = &case.manifest().domain;
+        match case.folder() {
+            Some(folder) if name.ends_with(".toml") || name.contains('/') => {
+                Self::load(&folder.join(name)).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Reads a domain file, and the guidelines in its `references` folder.
+    pub fn load(path: &Path) -> Result<Self, CaseError> {
+        let mut room = MAX_DOMAIN_BYTES;
+        let mut domain = Self::parse(&path.display().to_string(), &read(path, &mut room)?)?;
+        let Some(folder) =
+            domain.references.take().map(|folder| path.with_file_name("").join(folder))
+        else {
+            return Ok(domain);
+        };
+        for entry in fs::read_dir(&folder).map_err(|error| fault(&folder, error))? {
+            let entry = entry.map_err(|error| fault(&folder, error))?;
+            if entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+            {
+                domain.documents.insert(
+                    entry.file_name().to_string_lossy().into(),
+                    read(&entry.path(), &mut room)?,
+                );
+            }
+        }
+        Ok(domain)
+    }
+}
+
+fn read(path: &Path, room: &mut u64) -> Result<String, CaseError> {
+    let size = fs::metadata(path).map_err(|error| fault(path, error))?.len();
+    *room = room.checked_sub(size).ok_or_else(|| {
+        fault(
+            path,
+            format!("a domain file and its references can hold {} MiB", MAX_DOMAIN_BYTES >> 20),
+        )
+        .hint("put longer guidelines in the case's references/ folder")
+    })?;
+    fs::read_to_string(path).map_err(|error| fault(path, error))
+}
+
+fn fault(path: &Path, problem: impl ToString) -> CaseError {
+    CaseError::new(path.display().to_string(), problem.to_string())
+}

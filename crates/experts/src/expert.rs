@@ -1,0 +1,63 @@
+//! What a domain's crate implements.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use async_trait::async_trait;
+use inquest_belief::{Digest, Flaw, Role};
+use inquest_sources::{Case, CaseError, Toolbox};
+
+use crate::{Desk, Refusal};
+
+/// Fills a role.
+#[async_trait]
+pub trait Expert: Send + Sync {
+    /// Does the job in the desk's brief.
+    ///
+    /// A built-in expert is asked to take in, investigate and refine. Its confidences, its part in a
+    /// cross-examination and its rulings all follow from its links. Its findings must depend on the
+    /// brief, the belief and the tools' answers alone.
+    async fn work(&self, desk: &mut Desk) -> Result<(), ExpertError>;
+}
+
+/// Why an expert could not finish. What it had found stands, and the report shows this message.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ExpertError(pub String);
+
+impl From<Flaw> for ExpertError {
+    fn from(flaw: Flaw) -> Self {
+        Self(format!("a finding was refused, since {flaw}"))
+    }
+}
+
+impl From<Refusal> for ExpertError {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal.to_string())
+    }
+}
+
+/// Adds tools to those that read a recorded case.
+pub trait Source: Send + Sync {
+    /// Called once for each task. An error means that the case cannot be worked on as it is.
+    fn equip(&self, case: &Arc<Case>, toolbox: Toolbox) -> Result<Toolbox, CaseError>;
+}
+
+/// The built-in experts of one domain.
+pub trait Team: Send + Sync {
+    /// The text of its domain file.
+    fn domain_file(&self) -> &str;
+
+    /// An expert for each role, the lead too. Called once for each task, so they may keep what they
+    /// have parsed from one job to the next.
+    fn experts(&self) -> BTreeMap<Role, Arc<dyn Expert>>;
+
+    /// The digest of the knowledge files that its experts use, if any. It must be cheap.
+    fn knowledge(&self) -> Option<Digest> {
+        None
+    }
+
+    /// Adds the domain's own tools, as [`Source::equip`] does.
+    fn equip(&self, _case: &Arc<Case>, toolbox: Toolbox) -> Result<Toolbox, CaseError> {
+        Ok(toolbox)
+    }
+}

@@ -1,0 +1,36 @@
+//! Who does a job, and with what.
+//!
+//! A [`Domain`] file names the roles and their tools. An [`Expert`] fills a role: it reads a case only
+//! through its [`Desk`], and leaves its findings there. A worker is handed a [`Crew`], which holds the
+//! built-in [`Team`] of each domain and, if the user named one, a model.
+//!
+//! ```
+//! use inquest_experts::Domain;
+//!
+//! let domain = Domain::parse(
+//!     "garden.toml",
+//!     r#"
+//!     name = "garden"
+//!     lead = { name = "gardener" }
+//!     roles = [{ name = "soil", about = "You read soil tests.", tools = ["case"] }]
+//!     rules = { min_support = 2 }
+//!     "#,
+//! )?;
+//! assert_eq!(domain.rules.min_support, 2);
+//! # Ok::<(), inquest_sources::CaseError>(())
+//! ```
+
+mod argument;
+mod crew;
+mod desk;
+mod domain;
+mod expert;
+mod plan;
+mod rehearsal;
+
+pub use crew::{Crew, Kit};
+pub use desk::{Desk, Observed, Refusal};
+pub use domain::{Domain, RoleSpec};
+pub use expert::{Expert, ExpertError, Source, Team};
+pub use plan::{Choice, Offer, Plan, PlanError, Request};
+pub use rehearsal::rehearse;

@@ -1,0 +1,154 @@
+//! What is fixed about a task when it is submitted, and which workers can serve it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inquest_belief::{Digest, Role};
+use inquest_reasoning::{Charter, Driver, InvalidRule};
+use inquest_sources::CaseError;
+use serde::{Deserialize, Serialize};
+
+use crate::{Domain, RoleSpec};
+
+/// The one role of a task whose `team` setting is off.
+const GENERALIST: &str = "generalist";
+
+/// The user's `--experts`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    /// Built-in experts first, then a model if they end inconclusive and one is configured.
+    #[default]
+    Auto,
+    /// Built-in experts only.
+    Builtin,
+    /// Model-driven experts only.
+    Model,
+}
+
+/// What a user asks for, besides the case.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Request {
+    /// Which experts.
+    pub experts: Choice,
+    /// `KEY=VALUE` changes to the domain's rules.
+    pub settings: Vec<String>,
+    /// The text of a domain file, in place of the domain that the case names.
+    pub domain: Option<String>,
+}
+
+/// What a worker's crew can do.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offer {
+    /// Its built-in teams by domain, each with a digest of its version, domain file and knowledge.
+    pub teams: BTreeMap<String, Digest>,
+    /// Whether it has a model.
+    pub model: bool,
+}
+
+/// A request that cannot become a task.
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    /// The case or its domain file is at fault.
+    #[error(transparent)]
+    Case(#[from] CaseError),
+    /// A setting is at fault.
+    #[error("the setting {0}")]
+    Setting(#[from] InvalidRule),
+    /// Built-in experts were asked for, and the domain has none.
+    #[error("the domain `{0}` has no built-in experts, so it needs a model")]
+    NoTeam(String),
+}
+
+/// A task's domain, roles and rules. It is stored with the task, and sent to its workers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The domain, with the settings applied to its rules.
+    pub domain: Domain,
+    /// What drives the roles, in turn.
+    pub drivers: Vec<Driver>,
+    /// Whether a worker needs the domain's built-in team, for its experts or its tools.
+    pub needs_team: bool,
+    /// The digest that this team must have. See [`Self::pin`].
+    pub team: Option<Digest>,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        mut domain: Domain,
+        request: &Request,
+        has_team: bool,
+        offers: &[Offer],
+    ) -> Result<Self, PlanError> {
+        request.settings.iter().try_for_each(|setting| domain.rules.set(setting))?;
+        domain.rules.validate()?;
+        let drivers = match (request.experts, has_team) {
+            (Choice::Builtin, false) => return Err(PlanError::NoTeam(domain.name)),
+            (Choice::Model, _) | (Choice::Auto, false) => vec![Driver::Model],
+            (Choice::Auto, true) if offers.iter().any(|offer| offer.model) => {
+                vec![Driver::Builtin, Driver::Model]
+            }
+            (Choice::Auto | Choice::Builtin, true) => vec![Driver::Builtin],
+        };
+        Ok(Self { domain, drivers, needs_team: has_team, team: None })
+    }
+
+    /// Binds the task to the team of the first worker that takes one of its jobs, so that one task
+    /// never mixes two versions of the knowledge. Returns whether the plan changed.
+    pub fn pin(&mut self, offer: &Offer) -> bool {
+        let unpinned = self.needs_team && self.team.is_none();
+        if unpinned {
+            self.team = offer.teams.get(&self.domain.name).copied();
+        }
+        unpinned && self.team.is_some()
+    }
+
+    /// Whether a worker can do this task's jobs under a driver.
+    pub fn is_served_by(&self, offer: &Offer, driver: Driver) -> bool {
+        let has_team = offer
+            .teams
+            .get(&self.domain.name)
+            .is_some_and(|team| self.team.is_none_or(|pin| pin == *team));
+        (has_team || !self.needs_team) && (offer.model || driver == Driver::Builtin)
+    }
+
+    /// What the state machine needs to know.
+    pub fn charter(&self) -> Charter {
+        let Domain { lead, roles, rules, .. } = &self.domain;
+        let mut charter = Charter {
+            lead: lead.name.clone(),
+            experts: roles.iter().map(|role| role.name.clone()).collect(),
+            drivers: self.drivers.clone(),
+            rules: rules.clone(),
+            notice: self.domain.notice.clone(),
+        };
+        if !rules.team {
+            // One agent may make as many calls in a round as the whole team could.
+            let team_size = u32::try_from(roles.len()).unwrap_or(u32::MAX);
+            charter.rules.job_tool_calls = rules.job_tool_calls.saturating_mul(team_size);
+            charter.experts = vec![GENERALIST.into()];
+        }
+        charter
+    }
+
+    /// The roles of the domain file that one role of the task stands for.
+    pub(crate) fn parts(&self, role: &Role) -> Vec<&RoleSpec> {
+        let Domain { lead, roles, rules, .. } = &self.domain;
+        if *role == lead.name {
+            vec![lead]
+        } else {
+            roles.iter().filter(|spec| !rules.team || spec.name == *role).collect()
+        }
+    }
+
+    /// One role of the task.
+    pub(crate) fn role(&self, role: &Role) -> RoleSpec {
+        let parts = self.parts(role);
+        let tools: BTreeSet<_> = parts.iter().flat_map(|part| &part.tools).cloned().collect();
+        RoleSpec {
+            name: role.clone(),
+            about: parts.iter().map(|part| part.about.as_str()).collect::<Vec<_>>().join("\n"),
+            tools: tools.into_iter().collect(),
+            model: parts.iter().find_map(|part| part.model.clone()),
+        }
+    }
+}
