@@ -3,6 +3,7 @@
 mod case;
 mod mask;
 mod metrics;
+mod prometheus;
 mod references;
 mod sheet;
 mod text;
@@ -17,6 +18,7 @@ pub use case::{
 };
 pub use mask::{MASK, mask};
 pub use metrics::{Measure, Shift, Trend};
+pub use prometheus::{Prometheus, PrometheusError, PrometheusSettings};
 pub use references::References;
 pub use text::printable;
 pub use time::parse_time;

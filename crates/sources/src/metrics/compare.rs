@@ -56,27 +56,33 @@ pub(super) fn compare(series: &Series, periods: &Periods) -> Option<Shift> {
         return shift(trend, level, value, z);
     }
     let value = during.median();
-    let (level, z) = normal.distance(value, value >= normal.recent.median());
+    let (level, z) = normal.distance(value, value >= normal.recent);
     shift(Trend::Steady, level, value, z)
 }
 
 /// What a series does when nothing is wrong.
 pub(super) struct Normal {
     measure: Measure,
-    /// The time just before the incident, or the baseline where there is none.
-    recent: Sample,
-    /// The baseline, where the time just before is too short to stand alone.
-    other: Option<Sample>,
+    /// The median just before the incident, or the baseline's where there is none.
+    recent: f64,
+    /// What gives the spread: the baseline, where the time just before is too short.
+    sample: Sample,
+    /// The time just before can hold the start of a fault that was noticed late, so only a
+    /// baseline's tails are known to be normal.
+    is_baseline: bool,
 }
 
 impl Normal {
     pub fn new(measure: Measure, before: Option<Sample>, baseline: Option<Sample>) -> Option<Self> {
-        let (recent, other) = match before {
-            Some(before) if before.count() >= ENOUGH_SAMPLES => (before, None),
-            Some(before) => (before, baseline),
-            None => (baseline?, None),
-        };
-        Some(Self { measure, recent, other })
+        let recent = before.as_ref().or(baseline.as_ref())?.median();
+        let is_short = before.as_ref().is_none_or(|before| before.count() < ENOUGH_SAMPLES);
+        let baseline = baseline.filter(|_| is_short);
+        Some(Self {
+            measure,
+            recent,
+            is_baseline: baseline.is_some(),
+            sample: baseline.or(before)?,
+        })
     }
 
     /// The normal level, and how many deviations past it `value` lies in one direction.
@@ -88,10 +94,10 @@ impl Normal {
     /// A baseline may come from another month and another load, so a value counts as changed only
     /// as far as it is past both levels.
     pub fn level_and_spread(&self, upwards: bool) -> (f64, f64) {
-        let recent = self.recent.median();
-        let other = self.other.as_ref().map_or(recent, Sample::median);
-        let level = if upwards { recent.max(other) } else { recent.min(other) };
-        let spread = self.other.as_ref().unwrap_or(&self.recent).spread(upwards);
+        let usual = self.sample.median();
+        let level = if upwards { self.recent.max(usual) } else { self.recent.min(usual) };
+        let tail = if self.is_baseline { self.sample.tail_spread(upwards) } else { 0.0 };
+        let spread = self.sample.spread().max(tail);
         (level, spread.max(level.abs() * least_noise(self.measure)))
     }
 }

@@ -22,12 +22,17 @@ const SHOWN_BYTES: usize = 60;
 
 const LAYOUT: &str = "write a time column, then a column for each series, named OBJECT/METRIC";
 const TIME_HINT: &str = "write times as 2025-01-31T10:00:00Z, or as seconds since 1970";
-const NUMBER_HINT: &str = "write numbers as 1234.5, and leave a cell empty for a gap";
+const NUMBER_HINT: &str =
+    "give each series a column, write numbers as 1234.5, and leave a gap empty";
 
 pub(super) fn read(file: &CaseFile, known: &BTreeSet<&str>) -> Result<Table, CaseError> {
     let sheet = Sheet::read(file)?;
-    let layout = Layout::find(&sheet)?;
+    let mut layout = Layout::find(&sheet)?;
     let samples = layout.samples()?;
+    // Where times repeat, a column of words names each row's series, and must not be passed over.
+    if samples.windows(2).all(|pair| pair[0].0 != pair[1].0) {
+        layout.drop_columns_of_words(&samples);
+    }
     let cells = samples.iter().flat_map(|(_, row)| layout.columns.iter().map(|&at| row.cell(at)));
     let numbers = Numbers::learn(cells, sheet.comma_separated);
     let mut series = layout.empty_series(known, samples.len())?;
@@ -85,6 +90,17 @@ impl<'a> Layout<'a> {
         }
         samples.sort_by_key(|(time, _)| *time);
         Ok(samples)
+    }
+
+    /// Remarks beside the series are no series. A table of nothing else is left to be refused.
+    fn drop_columns_of_words(&mut self, samples: &[(jiff::Timestamp, &Row)]) {
+        let is_number =
+            |cell: &str| cell.trim_start_matches(['-', '+', '.']).starts_with(char::is_numeric);
+        let has_numbers =
+            |column: &usize| samples.iter().any(|(_, row)| is_number(row.cell(*column)));
+        if self.columns.iter().any(has_numbers) {
+            self.columns.retain(has_numbers);
+        }
     }
 
     /// A footer, a row of units or totals, or the header again.

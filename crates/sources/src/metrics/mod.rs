@@ -21,6 +21,7 @@ use async_trait::async_trait;
 
 pub(crate) use self::{
     analysis::Analysis,
+    names::object_label,
     series::{Series, Table},
 };
 pub use self::{
@@ -32,9 +33,9 @@ use crate::{Case, CaseError, Output, Tool, blocking, text::one_line};
 pub(crate) const FILE: &str = "metrics.csv";
 const BASELINE: &str = "baseline.csv";
 
-const NAME: &str = "metrics";
+pub(crate) const NAME: &str = "metrics";
 
-const USAGE: &str = "`metrics` lists the series that changed most when the incident started, as \
+pub(crate) const USAGE: &str = "`metrics` lists the series that changed most when the incident started, as \
     OBJECT/METRIC rose|fell from NORMAL to NOW, where z counts deviations from normal. \
     `metrics OBJECT`, `metrics METRIC` and `metrics OBJECT/METRIC` show those series, changed or \
     not. `metrics --all` lists every series.";
@@ -82,11 +83,11 @@ impl Query {
     }
 }
 
-fn canonical(call: &str) -> Option<String> {
+pub(crate) fn canonical(call: &str) -> Option<String> {
     (call.split_whitespace().next() == Some(NAME)).then(|| one_line(call))
 }
 
-fn answer(analysis: Option<&Analysis>, call: &str) -> Output {
+pub(crate) fn answer(analysis: Option<&Analysis>, call: &str) -> Output {
     match analysis {
         Some(analysis) => analysis.answer(&Query::parse(call)),
         None => Output::failed("the series have too few values to compare with normal times"),

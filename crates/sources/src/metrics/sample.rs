@@ -7,7 +7,7 @@ const MAD_TO_SIGMA: f64 = 1.4826;
 const TAIL: f64 = 0.98;
 const TAIL_SIGMAS: f64 = 2.054;
 
-/// With fewer values than this, a tail is one stray value, or the start of the incident itself.
+/// With fewer values than this, a tail is one stray value.
 const TAIL_SAMPLES: usize = 100;
 
 /// Some values, in order, with no gaps. There is at least one.
@@ -34,16 +34,19 @@ impl Sample {
         self.quantile(0.5)
     }
 
-    /// A standard deviation, for changes in one direction. Latencies and error rates have one long
-    /// tail, and rare bursts that the median absolute deviation does not see.
-    pub fn spread(&self, upwards: bool) -> f64 {
+    /// A standard deviation, from the median absolute deviation.
+    pub fn spread(&self) -> f64 {
         let median = self.median();
         let deviations = Self::new(self.0.iter().map(|value| (value - median).abs()));
-        let typical = deviations.map_or(0.0, |deviations| deviations.median() * MAD_TO_SIGMA);
+        deviations.map_or(0.0, |deviations| deviations.median() * MAD_TO_SIGMA)
+    }
+
+    /// A standard deviation, from one tail. Latencies and error rates have rare bursts that
+    /// [`Self::spread`] does not see.
+    pub fn tail_spread(&self, upwards: bool) -> f64 {
         if self.count() < TAIL_SAMPLES {
-            return typical;
+            return 0.0;
         }
-        let tail = self.quantile(if upwards { TAIL } else { 1.0 - TAIL });
-        typical.max((tail - median).abs() / TAIL_SIGMAS)
+        (self.quantile(if upwards { TAIL } else { 1.0 - TAIL }) - self.median()).abs() / TAIL_SIGMAS
     }
 }

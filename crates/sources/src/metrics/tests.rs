@@ -97,6 +97,7 @@ async fn every_way_to_save_a_table_gives_the_same_answer() {
     for text in [
         "\u{feff}sep=;\r\nShop, week 9;\r\n;\r\nZeit;cart/latency\r\n01.03.2025 10:00;1,5\r\n\r\n01.03.2025 10:01;1.200\r\n",
         "\"Time\",\"latency{service=\"\"cart\"\"}\"\n1740823260000,1.20 s\n1740823200000,1.5 ms\n",
+        "time,cart/latency,Remarks\n1740823200,1.5,fine\n1740823260,1200,paged\n",
         "Exported,by hand\n,cart/latency,Timestamp\n0,1.5,1740823200\n1,\"1,200\",1740823260\n,1201.5,Total\n",
         "time\tcart-latency\t\ns\tms\n2025-03-01 10:00\t1.5\t\n2025-03-01 10:01\t1200\t\nEnd of report\n",
     ] {
@@ -115,6 +116,7 @@ fn a_table_that_could_be_misread_is_refused_with_its_line() {
         ("time,a/x\n1740823200,1\nnoon,2\n", r#"3: "noon" in column "time" is not a time"#),
         ("time,a/x\n1740823200,high\n", r#"2: "high" in column "a/x" is not a number"#),
         ("time,a/x\n1740823200,1,5\n", "2: 3 cells under 2 names"),
+        ("time,name,value\n1740823200,a,1\n1740823200,b,2\n", r#"2: "a" in column "name" is not"#),
         ("time,a/x,a/x\n1740823200,1,5\n", "1: two columns are named a/x"),
         ("1740823200,1\n", "1: no header names the series"),
     ] {
@@ -122,4 +124,12 @@ fn a_table_that_could_be_misread_is_refused_with_its_line() {
         assert!(error.to_string().starts_with(&format!("metrics.csv:{expected}")), "{error}");
         assert!(error.hint.is_some());
     }
+}
+
+#[tokio::test]
+async fn a_fault_that_was_noticed_late_is_still_a_change() {
+    let values: Vec<f64> = (0..200).map(|row| if row < 150 { 5.0 } else { 90.0 }).collect();
+    let text =
+        ask(&[(FILE, &table(&[("cart/latency", &values)]))], Some(190), "metrics").await.text;
+    assert!(text.contains("cart/latency rose from 5 to 90"), "{text}");
 }

@@ -96,7 +96,9 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Row, csv::Erro
 
 fn is_note(row: &Row) -> bool {
     let first = row.cell(0);
-    (first.starts_with('#') && first.len() > 1) || first.starts_with("sep=")
+    (first.starts_with('#') && first.len() > 1)
+        || first.starts_with("sep=")
+        || first.starts_with("```")
 }
 
 /// How many of the first rows this delimiter splits into the same number of cells, past one.

@@ -1,7 +1,7 @@
 //! Numbers with either decimal mark, grouped digits and the units that Grafana appends.
 
 /// How exporters spell a missing value.
-const GAPS: [&str; 14] = [
+const GAPS: [&str; 15] = [
     "",
     "-",
     "--",
@@ -11,6 +11,7 @@ const GAPS: [&str; 14] = [
     "na",
     "n/a",
     "#n/a",
+    "#div/0!",
     "nan",
     "null",
     "none",

@@ -1,8 +1,20 @@
 //! A column of times, in which one day past the 12th shows the order of day and month.
 
-use jiff::Timestamp;
+use std::ops::Range;
+
+use jiff::{
+    Timestamp,
+    civil::{DateTime, Time},
+    tz::TimeZone,
+};
 
 use crate::parse_time;
+
+const CLOCKS: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"];
+
+/// The years 2000 to 2099, and the first day of 1970, as a spreadsheet numbers days.
+const SERIAL_DAYS: Range<f64> = 36_526.0..73_051.0;
+const SERIAL_1970: f64 = 25_569.0;
 
 /// The way that one file writes its times.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +45,7 @@ impl Times {
                 let day_first = self.day_first.or(either);
                 parse_time(&date.iso(day_first.ok_or("can be read day first or month first")?))
             }
-            None => parse_time(cell).or_else(|| epoch_with_marks(cell)),
+            None => parse_time(cell).or_else(|| with_month_name(cell)).or_else(|| number(cell)),
         };
         time.ok_or("is not a time")
     }
@@ -62,19 +74,27 @@ impl<'a> LocalDate<'a> {
     fn iso(&self, day_first: bool) -> String {
         let (day, month) =
             if day_first { (self.first, self.second) } else { (self.second, self.first) };
-        let formats = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"];
         let clock = self.clock.replace('\u{202f}', " ");
-        let time =
-            formats.iter().find_map(|format| jiff::civil::Time::strptime(format, &clock).ok());
+        let time = CLOCKS.iter().find_map(|format| Time::strptime(format, &clock).ok());
         let clock = time.map_or(clock, |time| time.to_string());
         format!("{:04}-{month:02}-{day:02} {clock}", self.year)
     }
 }
 
-/// A spreadsheet takes an epoch for any other number, and groups its digits or adds `,0`.
-fn epoch_with_marks(cell: &str) -> Option<Timestamp> {
-    let numbers = super::Numbers::learn([cell].into_iter(), false);
-    crate::time::from_epoch(numbers.parse(cell).ok()?)
+fn with_month_name(cell: &str) -> Option<Timestamp> {
+    let dates = ["%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d, %Y,", "%d %B %Y", "%B %d, %Y"];
+    let mut formats = dates.iter().flat_map(|date| CLOCKS.map(|clock| format!("{date} {clock}")));
+    TimeZone::UTC.to_timestamp(formats.find_map(|f| DateTime::strptime(f, cell).ok())?).ok()
+}
+
+/// A spreadsheet groups the digits of an epoch like any other number's, and keeps its own times
+/// as days since 1900.
+fn number(cell: &str) -> Option<Timestamp> {
+    let number = super::Numbers::learn([cell].into_iter(), false).parse(cell).ok()?;
+    if SERIAL_DAYS.contains(&number) {
+        return Timestamp::from_second(((number - SERIAL_1970) * 86_400.0).round() as i64).ok();
+    }
+    crate::time::from_epoch(number)
 }
 
 #[cfg(test)]
@@ -91,6 +111,8 @@ mod tests {
             &["01/03/2025 22:00", "13/03/2025 10:00"][..],
             &["3/1/25 10:00:00 PM", "3/13/25 1:00:00 AM"],
             &["01.03.2025 22:00:00"],
+            &["1 Mar 2025 22:00:00"],
+            &["45717.9166666667"],
             &["1740866400,0"],
             &["1,740,866,400"],
         ] {

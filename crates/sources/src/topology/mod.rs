@@ -15,6 +15,11 @@ use crate::{
 
 pub(crate) const FILE: &str = "topology.csv";
 
+pub(crate) const NAME: &str = "topology";
+
+pub(crate) const USAGE: &str = "`topology` lists who calls whom, as CALLER -> CALLEE. \
+    `topology SERVICE` lists one service's callers and callees.";
+
 const CALLER: [&str; 5] = ["caller", "source", "src", "from", "parent"];
 const CALLEE: [&str; 6] = ["callee", "target", "dst", "destination", "to", "child"];
 
@@ -74,37 +79,42 @@ fn columns(row: &Row) -> Option<(usize, usize)> {
     find(&CALLER).zip(find(&CALLEE))
 }
 
-/// Answers `topology` and `topology SERVICE`.
+pub(crate) fn canonical(call: &str) -> Option<String> {
+    (call.split_whitespace().next() == Some(NAME)).then(|| one_line(call))
+}
+
+pub(crate) fn answer(graph: &BTreeSet<Dependency>, call: &str) -> Output {
+    let service = call.split_once(' ').map(|(_, name)| name.trim_start_matches("app/"));
+    let wanted = |edge: &&Dependency| service.is_none_or(|s| s == edge.caller || s == edge.callee);
+    let lines: String = graph.iter().filter(wanted).map(|edge| format!("{edge}\n")).collect();
+    match service {
+        _ if !lines.is_empty() => Output::ok(lines),
+        Some(service) => Output::failed(format!("the call graph does not know {service}")),
+        None => Output::failed("the call graph has no calls"),
+    }
+}
+
+/// Answers `topology` from a recorded case.
 pub(crate) struct TopologyTool(pub Arc<Case>);
 
 #[async_trait]
 impl Tool for TopologyTool {
     fn name(&self) -> &str {
-        "topology"
+        NAME
     }
 
     fn usage(&self) -> String {
-        "`topology` lists who calls whom, as CALLER -> CALLEE. \
-         `topology SERVICE` lists one service's callers and callees."
-            .to_owned()
+        USAGE.to_owned()
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        (call.split_whitespace().next() == Some(self.name())).then(|| one_line(call))
+        canonical(call)
     }
 
     async fn call(&self, call: &str) -> Output {
-        let Some(graph) = self.0.topology() else {
-            return Output::failed(format!("the case has no {FILE}"));
-        };
-        let service = call.split_once(' ').map(|(_, name)| name.trim_start_matches("app/"));
-        let wanted =
-            |edge: &&Dependency| service.is_none_or(|s| s == edge.caller || s == edge.callee);
-        let lines: String = graph.iter().filter(wanted).map(|edge| format!("{edge}\n")).collect();
-        match service {
-            _ if !lines.is_empty() => Output::ok(lines),
-            Some(service) => Output::failed(format!("the call graph does not know {service}")),
-            None => Output::empty("no service calls another\n"),
+        match self.0.topology() {
+            Some(graph) => answer(graph, call),
+            None => Output::failed(format!("the case has no {FILE}")),
         }
     }
 }
