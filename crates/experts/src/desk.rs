@@ -176,6 +176,11 @@ impl Desk {
         self.findings.quote(observed.id, start..start + text.len())
     }
 
+    /// Lets the role call a tool, whatever the domain file says.
+    pub(crate) fn grant(&mut self, tool: &str) {
+        self.role.tools.push(tool.into());
+    }
+
     pub(crate) fn finish(self, failure: Option<String>) -> (Attempt, Outputs) {
         let (attempt, outputs) = self.findings.finish();
         (Attempt { usage: self.usage, failure, ..attempt }, outputs)

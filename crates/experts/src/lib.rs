@@ -21,16 +21,21 @@
 //! ```
 
 mod argument;
+pub mod chat;
 mod crew;
 mod desk;
 mod domain;
 mod expert;
+mod model;
 mod plan;
 mod rehearsal;
+#[cfg(any(test, feature = "scripted"))]
+pub mod scripted;
 
 pub use crew::{Crew, Kit};
 pub use desk::{Desk, Observed, Refusal};
 pub use domain::{Domain, RoleSpec};
 pub use expert::{Expert, ExpertError, Source, Team};
+pub use model::Model;
 pub use plan::{Choice, Offer, Plan, PlanError, Request};
 pub use rehearsal::rehearse;

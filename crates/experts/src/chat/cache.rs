@@ -1,0 +1,54 @@
+//! Replies kept on disk, so that a run can be replayed for nothing.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Completion, Endpoint, Request, SetupError};
+
+/// A folder with one file for each request, named by the request's digest.
+#[derive(Debug)]
+pub(super) struct Cache {
+    folder: PathBuf,
+}
+
+/// The place of one request's reply.
+pub(super) struct Slot {
+    folder: PathBuf,
+    file: PathBuf,
+}
+
+impl Cache {
+    pub fn open(folder: &Path) -> Result<Self, SetupError> {
+        // A folder that cannot be written is refused now, before any reply has been paid for.
+        match std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)) {
+            Ok(_) => Ok(Self { folder: folder.to_owned() }),
+            Err(cause) => Err(SetupError::Cache { folder: folder.to_owned(), cause }),
+        }
+    }
+
+    /// The endpoint is part of the name, since a local server takes any name for its one model.
+    pub fn slot(&self, endpoint: &Endpoint, request: &Request) -> Slot {
+        let key = serde_json::json!([endpoint.to_string(), request]).to_string();
+        let file = self.folder.join(format!("{}.json", blake3::hash(key.as_bytes())));
+        Slot { folder: self.folder.clone(), file }
+    }
+}
+
+impl Slot {
+    /// A damaged file counts as missing, and is written again.
+    pub async fn read(&self) -> Option<Completion> {
+        serde_json::from_slice(&tokio::fs::read(&self.file).await.ok()?).ok()
+    }
+
+    /// The file appears whole or not at all, since workers may share the folder.
+    pub async fn write(self, completion: &Completion) -> io::Result<()> {
+        let bytes = serde_json::to_vec(completion)?;
+        tokio::task::spawn_blocking(move || {
+            let mut draft = tempfile::NamedTempFile::new_in(self.folder)?;
+            draft.write_all(&bytes)?;
+            draft.persist(self.file)?;
+            Ok(())
+        })
+        .await?
+    }
+}

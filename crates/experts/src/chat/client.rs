@@ -1,0 +1,240 @@
+//! Sends a request until it is answered or cannot be.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::iter;
+use std::num::NonZeroU16;
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::redirect::Policy;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use tokio::sync::{Mutex, Semaphore};
+
+use super::cache::Cache;
+use super::dialect::Dialect;
+use super::error::Fault;
+use super::refusal::Refusal;
+use super::{ChatError, Completion, Endpoint, Request, Schema, SetupError, answer};
+
+/// With the default backoff, five more tries outlast a quarter of a minute of trouble.
+const RETRIES: u32 = 5;
+
+/// A server that takes no connection is nearly always a wrong address, and the user is waiting.
+const RECONNECTS: u32 = 2;
+
+/// Rate limits are by the minute. A server that asks for much longer is out of quota.
+const LONGEST_WAIT: Duration = Duration::from_secs(90);
+
+/// A host that is up accepts a connection well within this, however slow its model is.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Far above any completion, with its reasoning.
+const LARGEST_BODY: usize = 4 << 20;
+
+/// How hard a client may press its server.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Requests in flight at once, over all models and jobs.
+    pub concurrency: NonZeroU16,
+    /// How long one request may take.
+    pub timeout: Duration,
+    /// The wait before the first retry. Each further wait is twice as long.
+    pub backoff: Duration,
+}
+
+impl Limits {
+    /// Enough for every role of two tasks, and within the lowest paid tiers of hosted models.
+    pub const CONCURRENCY: NonZeroU16 = NonZeroU16::new(8).unwrap();
+    /// A local model on a CPU needs minutes for one reply.
+    pub const TIMEOUT: Duration = Duration::from_secs(300);
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let backoff = Duration::from_millis(500);
+        Self { concurrency: Self::CONCURRENCY, timeout: Self::TIMEOUT, backoff }
+    }
+}
+
+/// A client of one model server. It contacts that endpoint and no other.
+#[derive(Debug)]
+pub struct Client {
+    endpoint: Endpoint,
+    limits: Limits,
+    http: reqwest::Client,
+    slots: Semaphore,
+    dialects: Mutex<BTreeMap<String, Dialect>>,
+    cache: Option<Cache>,
+}
+
+/// What to do about a request that failed.
+enum Next {
+    Rephrase(Dialect),
+    Retry { fault: Fault, most: u32, after: Option<Duration> },
+    GiveUp(Fault),
+}
+
+impl Client {
+    /// Makes a client. Nothing is sent until a model is asked something.
+    pub fn new(endpoint: Endpoint, limits: Limits) -> Result<Self, SetupError> {
+        // This fails only when the process has a provider already, and any will do.
+        #[allow(deprecated, reason = "ring has no post-quantum exchange, but builds anywhere")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        // A redirect would take the case to a server that the user never named.
+        let mut http = reqwest::Client::builder()
+            .redirect(Policy::none())
+            .user_agent(concat!("inquest/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(limits.timeout);
+        if endpoint.is_loopback() {
+            http = http.no_proxy();
+        }
+        if !endpoint.is_encrypted() {
+            // Spares a local server's users the need for a system certificate store.
+            http = http.tls_certs_only([]);
+        }
+        Ok(Self {
+            endpoint,
+            limits,
+            http: http.build().map_err(|error| SetupError::Http(error.into()))?,
+            slots: Semaphore::new(limits.concurrency.get().into()),
+            dialects: Mutex::default(),
+            cache: None,
+        })
+    }
+
+    /// Keeps every reply in this folder, and never sends a request whose reply is there.
+    pub fn cached_in(self, folder: &Path) -> Result<Self, SetupError> {
+        Ok(Self { cache: Some(Cache::open(folder)?), ..self })
+    }
+
+    /// The server that this client asks.
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    /// Asks one question outside any investigation. Gives `None` if the reply is not a `T`.
+    pub async fn ask<T: JsonSchema + DeserializeOwned>(
+        &self,
+        model: &str,
+        instructions: &str,
+        question: &str,
+    ) -> Result<Option<T>, ChatError> {
+        /// Room for a reasoning model to think before a short answer.
+        const REPLY_TOKENS: u64 = 2048;
+
+        let schema = &Schema::of::<T>();
+        let system = &format!("{instructions}\n\n{}", schema.instruction());
+        let request = Request { model, system, user: question, schema, reply_tokens: REPLY_TOKENS };
+        let text = self.complete(&request).await?.text;
+        Ok(answer(&text, schema).ok().and_then(|value| serde_json::from_value(value).ok()))
+    }
+
+    pub(crate) async fn complete(&self, request: &Request<'_>) -> Result<Completion, ChatError> {
+        let slot = self.cache.as_ref().map(|cache| cache.slot(&self.endpoint, request));
+        if let Some(slot) = &slot
+            && let Some(completion) = slot.read().await
+        {
+            return Ok(completion);
+        }
+        let completion = (self.insist(request).await)
+            .map_err(|fault| ChatError { endpoint: self.endpoint.to_string(), fault })?;
+        if let Some(slot) = slot
+            && let Err(error) = slot.write(&completion).await
+        {
+            tracing::warn!(%error, "cannot write to the response cache");
+        }
+        Ok(completion)
+    }
+
+    async fn insist(&self, request: &Request<'_>) -> Result<Completion, Fault> {
+        // Held through the waits too, so that a server that asks for less gets less.
+        let _slot = self.slots.acquire().await;
+        let mut dialect =
+            self.dialects.lock().await.get(request.model).copied().unwrap_or_default();
+        let mut retries = 0;
+        loop {
+            match self.send(request, dialect).await {
+                Ok(completion) => {
+                    self.dialects.lock().await.insert(request.model.to_owned(), dialect);
+                    return Ok(completion);
+                }
+                Err(Next::Rephrase(narrower)) => dialect = narrower,
+                Err(Next::Retry { most, after, .. })
+                    if retries < most && after.is_none_or(|after| after <= LONGEST_WAIT) =>
+                {
+                    // Jitter keeps the roles of one round from coming back together.
+                    let backoff =
+                        (self.limits.backoff * (1 << retries)).mul_f32(1.0 + fastrand::f32() / 4.0);
+                    let wait = backoff.max(after.unwrap_or_default());
+                    tracing::debug!(endpoint = %self.endpoint, ?wait, "asking the model again");
+                    tokio::time::sleep(wait).await;
+                    retries += 1;
+                }
+                Err(Next::Retry { fault, .. } | Next::GiveUp(fault)) => return Err(fault),
+            }
+        }
+    }
+
+    async fn send(&self, request: &Request<'_>, dialect: Dialect) -> Result<Completion, Next> {
+        let sending = self.endpoint.post(&self.http).json(&dialect.body(request)).send();
+        let mut response = sending.await.map_err(|error| self.after_breakdown(error))?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|e| self.after_breakdown(e))? {
+            body.extend_from_slice(&chunk);
+            if body.len() > LARGEST_BODY {
+                return Err(Next::GiveUp(Fault::NotChat("its reply is over 4 MiB".into())));
+            }
+        }
+        let body = self.endpoint.redact(String::from_utf8_lossy(&body).into_owned());
+        if response.status().is_success()
+            && let Ok(json) = serde_json::from_str(&body)
+            && let Some(completion) = Completion::read(&json, request)
+        {
+            return Ok(completion);
+        }
+        let refusal = Refusal::read(response.status(), response.headers(), &body);
+        if refusal.is_overflow() {
+            return Ok(Completion::overflow());
+        }
+        Err(self.after_refusal(&refusal, request.model, dialect))
+    }
+
+    fn after_breakdown(&self, error: reqwest::Error) -> Next {
+        let error = error.without_url();
+        let causes = iter::successors(Some(&error as &dyn Error), |&cause| cause.source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        if error.is_connect() {
+            Next::Retry { fault: Fault::Unreachable(cause), most: RECONNECTS, after: None }
+        } else if error.is_timeout() {
+            Next::GiveUp(Fault::Silent(self.limits.timeout.as_secs()))
+        } else {
+            Next::Retry { fault: Fault::Interrupted(cause), most: RETRIES, after: None }
+        }
+    }
+
+    fn after_refusal(&self, refusal: &Refusal, model: &str, dialect: Dialect) -> Next {
+        let (status, said) = (refusal.status.as_u16(), refusal.summary());
+        if refusal.is_about_the_request()
+            && let Some(narrower) = dialect.after(&refusal.complaint)
+        {
+            return Next::Rephrase(narrower);
+        }
+        Next::GiveUp(match status {
+            _ if status != 401 && refusal.is_unknown_model() => {
+                Fault::UnknownModel { model: model.to_owned(), said }
+            }
+            // The server's own words are left out: they often hold a part of the key.
+            401 | 403 if self.endpoint.has_key() => Fault::WrongKey(status),
+            401 | 403 => Fault::NoKey(status),
+            _ if refusal.may_pass() => {
+                let after = refusal.retry_after;
+                return Next::Retry { fault: Fault::Unavailable(said), most: RETRIES, after };
+            }
+            ..=399 | 404 | 405 => Fault::NotChat(said),
+            _ => Fault::Refused(said),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! What is asked of a model, and what comes back.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Schema;
+
+/// One question. There is no chat: each request stands alone.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Request<'a> {
+    pub model: &'a str,
+    pub system: &'a str,
+    pub user: &'a str,
+    pub schema: &'a Schema,
+    pub reply_tokens: u64,
+}
+
+/// A model's reply, and what it cost.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Completion {
+    pub text: String,
+    pub ending: Ending,
+    pub prompt_tokens: u64,
+    pub reply_tokens: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    Whole,
+    /// The reply reached its limit.
+    CutOff,
+    /// The request did not fit the model's context. The server said so, or read only a part.
+    Overflow,
+}
+
+/// Prose has four bytes a token; logs, JSON and Chinese have about three.
+pub(crate) const BYTES_PER_TOKEN: usize = 3;
+
+fn estimate_tokens(text: &str) -> u64 {
+    text.len().div_ceil(BYTES_PER_TOKEN) as u64
+}
+
+impl Completion {
+    pub(super) fn overflow() -> Self {
+        Self { text: String::new(), ending: Ending::Overflow, prompt_tokens: 0, reply_tokens: 0 }
+    }
+
+    /// Reads a response's body, or gives `None` if it is no chat completion.
+    pub(super) fn read(body: &Value, request: &Request) -> Option<Self> {
+        let choice = body.pointer("/choices/0")?;
+        let text = content(choice.get("message")?);
+        // A server that counts nothing must not make its tokens free.
+        let counted = |field| body["usage"][field].as_u64().filter(|&tokens| tokens > 0);
+        let prompt_tokens = counted("prompt_tokens");
+        let ending = if prompt_tokens.is_some_and(|tokens| was_cut(request, tokens)) {
+            Ending::Overflow
+        } else if choice["finish_reason"] == "length" {
+            Ending::CutOff
+        } else {
+            Ending::Whole
+        };
+        Some(Self {
+            prompt_tokens: prompt_tokens
+                .unwrap_or_else(|| estimate_tokens(request.system) + estimate_tokens(request.user)),
+            reply_tokens: counted("completion_tokens").unwrap_or_else(|| estimate_tokens(&text)),
+            text,
+            ending,
+        })
+    }
+}
+
+/// The reply proper. A field of reasoning text is never read, since it holds drafts.
+fn content(message: &Value) -> String {
+    match &message["content"] {
+        Value::String(text) if !text.is_empty() => text.clone(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter(|part| part["type"] == "text")
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
+        // Gateways to models without schemas of their own get one through a forced tool call.
+        _ => message["tool_calls"][0]["function"]["arguments"].as_str().unwrap_or("").to_owned(),
+    }
+}
+
+/// Whether the server counted too few tokens to have read the whole prompt.
+fn was_cut(request: &Request, prompt_tokens: u64) -> bool {
+    /// No chat model's context is smaller, so a lower count is a gateway's placeholder, or leaves
+    /// out a cached prefix.
+    const SMALLEST_CONTEXT: u64 = 1024;
+
+    // Tokenizers give every word at least one token.
+    let words =
+        |text: &str| text.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).count();
+    let fewest = (words(request.system) + words(request.user)) as u64;
+    (SMALLEST_CONTEXT..fewest).contains(&prompt_tokens)
+}

@@ -1,0 +1,23 @@
+//! One client for every server that speaks the OpenAI chat protocol.
+//!
+//! Servers agree on less than the protocol suggests, so the client learns what each model's
+//! server accepts, and trusts no reply to keep to its schema.
+
+mod answer;
+mod cache;
+mod client;
+mod completion;
+mod dialect;
+mod endpoint;
+mod error;
+mod refusal;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use answer::answer;
+pub use client::{Client, Limits};
+pub(crate) use completion::{BYTES_PER_TOKEN, Completion, Ending, Request};
+pub use endpoint::Endpoint;
+pub use error::{ChatError, SetupError};
+pub(crate) use schema::Schema;

@@ -1,0 +1,108 @@
+//! JSON schemas of replies, in the subset that strict servers accept.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::{RecursiveTransform, Transform};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+/// The shape of a reply, generated from its Rust type.
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    name: String,
+    root: schemars::Schema,
+}
+
+impl Schema {
+    /// Every field is required, no object is open and nothing is referenced, as OpenAI's strict
+    /// mode and llama.cpp's grammars need.
+    pub fn of<T: JsonSchema>() -> Self {
+        let settings = SchemaSettings::draft2020_12().for_serialize().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        let mut root = settings
+            .with_transform(RecursiveTransform(strict))
+            .into_generator()
+            .into_root_schema_for::<T>();
+        root.remove("description");
+        Self { name: T::schema_name().to_lowercase(), root }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A shape of its own name, with only these top-level fields.
+    pub fn only(mut self, name: &str, fields: &[&str]) -> Self {
+        if let Some(Value::Object(properties)) = self.root.get_mut("properties") {
+            properties.retain(|name, _| fields.contains(&name.as_str()));
+        }
+        if let Some(Value::Array(required)) = self.root.get_mut("required") {
+            required.retain(|name| fields.iter().any(|field| name == field));
+        }
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// The words that state the shape in a prompt. Most servers do not show a model its schema.
+    pub fn instruction(&self) -> String {
+        let schema = serde_json::to_string(&self.unbounded()).unwrap_or_default();
+        let schema = schema.replace(r#""additionalProperties":false,"#, "");
+        format!("Reply with one JSON object and nothing else. Its JSON schema:\n{schema}\n")
+    }
+
+    /// The same shape without limits on lengths and ranges, which some servers refuse.
+    pub fn unbounded(&self) -> Self {
+        let mut schema = self.clone();
+        RecursiveTransform(|schema: &mut schemars::Schema| {
+            for keyword in ["maxItems", "maxLength", "minimum", "maximum"] {
+                schema.remove(keyword);
+            }
+        })
+        .transform(&mut schema.root);
+        schema
+    }
+
+    /// Whether the object has one of the top-level fields, and so is an attempt at this shape.
+    pub fn is_attempted_by(&self, value: &Value) -> bool {
+        let fields = self.root.get("properties").and_then(Value::as_object);
+        fields.is_some_and(|fields| fields.keys().any(|field| value.get(field).is_some()))
+    }
+}
+
+fn strict(schema: &mut schemars::Schema) {
+    for keyword in ["title", "format", "default"] {
+        schema.remove(keyword);
+    }
+    if schema.get("properties").is_some() {
+        schema.insert("additionalProperties".into(), false.into());
+    }
+}
+
+impl Serialize for Schema {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Declared { value: self.root.as_value(), order: None }.serialize(serializer)
+    }
+}
+
+/// Writes properties in the order of their declaration, which `required` keeps and a JSON map
+/// loses. A constrained model writes fields in the schema's order, so this is what puts its
+/// evidence before its confidence.
+struct Declared<'a> {
+    value: &'a Value,
+    order: Option<&'a Vec<Value>>,
+}
+
+impl Serialize for Declared<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Value::Object(object) = self.value else { return self.value.serialize(serializer) };
+        let mut entries: Vec<_> = object.iter().collect();
+        if let Some(order) = self.order {
+            entries.sort_by_key(|(key, _)| order.iter().position(|name| name == *key));
+        }
+        let required = object.get("required").and_then(Value::as_array);
+        serializer.collect_map(entries.into_iter().map(|(key, value)| {
+            (key, Declared { value, order: required.filter(|_| key == "properties") })
+        }))
+    }
+}

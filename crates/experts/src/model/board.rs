@@ -1,0 +1,226 @@
+//! The part of the belief that a prompt shows. Its size is bounded, however large the graph grows.
+
+use std::cmp::Reverse;
+
+use inquest_belief::{Attempt, Belief, Hypothesis, HypothesisId, Link, Role};
+use inquest_reasoning::{Brief, Dispute, Duty, Rules, Standings, opinions};
+
+use super::labels::Labels;
+use super::page::inline;
+
+/// How much is shown, most first. The first that fits is used.
+const DETAILS: [Detail; 5] = [
+    Detail { siblings: 8, links: 6, text: 300 },
+    Detail { siblings: 6, links: 4, text: 200 },
+    Detail { siblings: 5, links: 2, text: 160 },
+    Detail { siblings: 3, links: 1, text: 100 },
+    Detail { siblings: 2, links: 0, text: 60 },
+];
+
+#[derive(Clone, Copy)]
+struct Detail {
+    siblings: usize,
+    /// For each hypothesis.
+    links: usize,
+    /// The bytes of one statement, quote or reason.
+    text: usize,
+}
+
+/// Describes the belief for a brief in at most `bytes`, and labels what it shows.
+pub(super) fn board(
+    belief: &Belief,
+    brief: &Brief,
+    rules: &Rules,
+    labels: &mut Labels,
+    bytes: usize,
+) -> String {
+    let standings = &Standings::of(belief, rules);
+    let mut drawn = (String::new(), Labels::default());
+    for detail in DETAILS {
+        let (labels, lines) = (labels.clone(), Vec::new());
+        let mut board = Board { belief, brief, rules, standings, detail, labels, lines };
+        board.draw();
+        drawn = (board.lines.join("\n") + "\n", board.labels);
+        if drawn.0.len() <= bytes {
+            break;
+        }
+    }
+    *labels = drawn.1;
+    let fits = &drawn.0[..drawn.0.floor_char_boundary(bytes)];
+    fits[..fits.rfind('\n').map_or(0, |end| end + 1)].to_owned()
+}
+
+struct Board<'a> {
+    belief: &'a Belief,
+    brief: &'a Brief,
+    rules: &'a Rules,
+    standings: &'a Standings,
+    detail: Detail,
+    labels: Labels,
+    lines: Vec<String>,
+}
+
+impl<'a> Board<'a> {
+    fn draw(&mut self) {
+        let focus = match &self.brief.duty {
+            Duty::Challenge(dispute) | Duty::Answer(dispute) | Duty::Rule(dispute) => {
+                return self.dispute(dispute);
+            }
+            Duty::Investigate { .. } if !self.rules.focus => None,
+            duty => duty.focus().and_then(|id| self.belief.hypothesis(id)),
+        };
+        if let Some(focus) = focus {
+            let line = format!("# Focus\n\n{}", self.describe(focus));
+            self.lines.push(line);
+            if let Some(check) = &focus.proposal().check {
+                self.lines.push(format!("To check: {}", inline(check, self.detail.text)));
+            }
+            self.lines.push(String::new());
+        }
+        if (self.rules.graph || focus.is_none()) && self.belief.hypotheses().next().is_some() {
+            self.lines.push("# Hypotheses\n".into());
+            self.level(None, &focus.map(Hypothesis::path).unwrap_or_default(), 0);
+        }
+    }
+
+    /// Opens the hypotheses on the path to the focus, or with no focus all of them.
+    fn level(&mut self, parent: Option<HypothesisId>, path: &[Hypothesis<'a>], depth: usize) {
+        let on_path = |id| path.iter().any(|step| step.id() == id);
+        let mut siblings = self.standings.ranked(self.belief, parent);
+        siblings.retain(|sibling| !sibling.is_vetoed());
+        siblings.sort_by_key(|sibling| !on_path(sibling.id()));
+        siblings.truncate(self.detail.siblings);
+        if self.is_blind() {
+            // The ranking would give the lead's confidences away.
+            siblings.sort_by_key(Hypothesis::id);
+        }
+        let indent = "  ".repeat(depth);
+        for hypothesis in siblings {
+            let mut line = format!("{indent}- {}", self.describe(hypothesis));
+            if self.rules.graph && !self.is_blind() {
+                line += &format!(" (now {:.2})", self.standings.get(hypothesis.id()).share);
+            }
+            self.lines.push(line);
+            for link in self.strongest(hypothesis, None).into_iter().filter(|_| self.rules.graph) {
+                let line = format!("{indent}    {}", self.cite(link));
+                self.lines.push(line);
+            }
+            if (path.is_empty() || on_path(hypothesis.id())) && depth + 1 < self.rules.max_depth {
+                self.level(Some(hypothesis.id()), path, depth + 1);
+            }
+        }
+    }
+
+    fn dispute(&mut self, dispute: &Dispute) {
+        let disputed = dispute.hypotheses(self.belief);
+        self.lines.push("# In dispute\n".into());
+        for &hypothesis in &disputed {
+            let line = self.describe(hypothesis);
+            self.lines.push(line);
+        }
+        self.exchange();
+        for role in &dispute.roles {
+            self.lines.push(format!("\n# The tree of {role}\n"));
+            disputed.iter().for_each(|&hypothesis| self.tree(role, hypothesis));
+        }
+    }
+
+    /// One role's confidence in a hypothesis, and its links to it and to what lies below.
+    fn tree(&mut self, role: &Role, top: Hypothesis<'a>) {
+        let linked = |below: &Hypothesis<'_>| below.links().any(|(link, _)| link.author == *role);
+        let below = top.subtree().into_iter().skip(1).filter(linked).take(self.detail.siblings);
+        for hypothesis in [top].into_iter().chain(below.collect::<Vec<_>>()) {
+            let mut line = format!("- {}", self.name(hypothesis));
+            line.extend(opinions(hypothesis).get(role).map(|own| format!(" (confidence {own})")));
+            self.lines.push(line);
+            for link in self.strongest(hypothesis, Some(role)) {
+                let line = format!("    {} {}", self.labels.of_link(link), self.cite(link));
+                self.lines.push(line);
+            }
+        }
+    }
+
+    /// The challenges that this role must answer, or else the latest turns of the examination.
+    fn exchange(&mut self) {
+        let answering = matches!(self.brief.duty, Duty::Answer(_));
+        let (Duty::Challenge(dispute) | Duty::Answer(dispute) | Duty::Rule(dispute)) =
+            &self.brief.duty
+        else {
+            return;
+        };
+        // A turn takes two steps, and a challenge opens it.
+        let steps = match self.brief.duty {
+            Duty::Answer(_) => 1,
+            Duty::Challenge(_) => 2 * dispute.turn.saturating_sub(1),
+            _ => 2 * dispute.turn,
+        };
+        let attempts = self.belief.attempts_from(self.brief.job.step.saturating_sub(steps.min(4)));
+        let said: Vec<_> = attempts.flat_map(|attempt| self.said(attempt, answering)).collect();
+        if !said.is_empty() {
+            let title = if answering { "Challenges to answer" } else { "Said so far" };
+            self.lines.push(format!("\n# {title}\n"));
+            self.lines.extend(said.into_iter().take(2 * self.detail.siblings));
+        }
+    }
+
+    fn said(&mut self, attempt: &'a Attempt, only_to_me: bool) -> Vec<String> {
+        let (role, text) = (&attempt.job.role, self.detail.text);
+        let mut said = Vec::new();
+        for challenge in attempt.challenges() {
+            let link =
+                self.belief.hypothesis(challenge.hypothesis).and_then(|h| h.link(challenge.link));
+            let Some(link) = link.filter(|link| !only_to_me || link.author == self.brief.job.role)
+            else {
+                continue;
+            };
+            let quotes =
+                challenge.evidence.iter().filter_map(|&id| self.belief.evidence(id)).take(2);
+            let quotes: String =
+                quotes.map(|it| format!(" \"{}\"", inline(&it.quote, text))).collect();
+            let (label, claim) = (self.labels.of_link(link), self.cite(link));
+            let objection = inline(&challenge.objection, text);
+            said.push(format!("- {label} {claim}\n    {role} objects: {objection}{quotes}"));
+        }
+        said.extend(attempt.answers().map(|answer| {
+            format!("- {role} answers ({:?}): {}", answer.stance, inline(&answer.reply, text))
+        }));
+        said
+    }
+
+    fn strongest(&self, hypothesis: Hypothesis<'a>, author: Option<&Role>) -> Vec<&'a Link> {
+        let links = hypothesis.links().map(|(link, _)| link);
+        let mut links: Vec<_> =
+            links.filter(|link| author.is_none_or(|a| *a == link.author)).collect();
+        links.sort_by_key(|link| Reverse(link.weight.thousandths().unsigned_abs()));
+        // Support must not crowd out the best refutation.
+        if let Some(refutation) = links.iter().position(|link| link.weight.refutes()) {
+            links[..=refutation].rotate_right(1);
+        }
+        links.truncate(self.detail.links);
+        links
+    }
+
+    fn name(&mut self, hypothesis: Hypothesis<'_>) -> String {
+        format!(
+            "{} {}",
+            self.labels.of_hypothesis(hypothesis.id()),
+            inline(&hypothesis.title(), 120)
+        )
+    }
+
+    fn describe(&mut self, hypothesis: Hypothesis<'_>) -> String {
+        format!("{}: {}", self.name(hypothesis), inline(hypothesis.statement(), self.detail.text))
+    }
+
+    fn cite(&self, link: &Link) -> String {
+        let Detail { text, .. } = self.detail;
+        let quote = self.belief.evidence(link.evidence).map_or("", |evidence| &evidence.quote);
+        let bearing = if link.weight.refutes() { "refutes" } else { "supports" };
+        let (quote, reason) = (inline(quote, text), inline(&link.reason, text / 2));
+        format!("{bearing} ({}, {}) \"{quote}\": {reason}", link.weight, link.author)
+    }
+
+    fn is_blind(&self) -> bool {
+        matches!(self.brief.duty, Duty::Investigate { blind: true, .. })
+    }
+}

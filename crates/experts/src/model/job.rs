@@ -1,0 +1,195 @@
+//! One job: ask, check, repair once, make the calls, and ask again, all within the allowance.
+
+use std::time::Duration;
+
+use inquest_belief::NoteKind;
+use inquest_reasoning::Duty;
+use tokio::time::{Instant, timeout_at};
+
+use super::Model;
+use super::board::board;
+use super::labels::Labels;
+use super::page::inline;
+use super::prompt::{self, Form};
+use super::reading::{Readings, already_made};
+use super::record::{Recorded, Recorder};
+use super::reply::{Call, Reply};
+use crate::chat::{BYTES_PER_TOKEN, Client, Completion, Ending, Request, answer};
+use crate::{Desk, ExpertError};
+
+/// Three batches of calls, then the findings. What is left to look at can wait for the next round.
+const STEPS: u32 = 4;
+
+/// What a chat template adds to two messages, with room to spare.
+const TEMPLATE_TOKENS: u64 = 64;
+
+/// With less room than this for the graph and the outputs, a request is not worth its tokens.
+const LEAST_ROOM: usize = 1200;
+
+pub(super) struct Job<'a> {
+    client: &'a Client,
+    model: String,
+    /// Halved whenever the server turns out to have less.
+    context: u64,
+    deadline: Instant,
+    desk: &'a mut Desk,
+    duty: Duty,
+    labels: Labels,
+    readings: Readings,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(client: &'a Client, model: String, context: u32, desk: &'a mut Desk) -> Self {
+        // A job that misses its deadline loses all its findings, so it stops a little short.
+        let time = Duration::from_secs(desk.brief().allowance.seconds.min(u32::MAX.into()));
+        let (deadline, duty) = (Instant::now() + time.mul_f32(0.9), desk.brief().duty.clone());
+        let (labels, readings) = Default::default();
+        Self { client, model, context: context.into(), deadline, desk, duty, labels, readings }
+    }
+
+    pub async fn run(mut self) -> Result<(), ExpertError> {
+        // A dispute is argued from the evidence that there is.
+        let mut may_call =
+            !matches!(self.duty, Duty::Challenge(_) | Duty::Answer(_) | Duty::Rule(_));
+        if may_call {
+            self.readings.open(self.desk).await;
+        }
+        for step in 1..=STEPS {
+            may_call &= step < STEPS && self.can_afford_another_step();
+            let calls = self.step(may_call).await?;
+            if calls.is_empty() {
+                break;
+            }
+            // A model that asks for what it has just been shown would go on doing so.
+            may_call = self.readings.fetch(self.desk, calls).await;
+        }
+        Ok(())
+    }
+
+    fn can_afford_another_step(&self) -> bool {
+        let left = self.desk.left();
+        left.model_calls > 1 && left.tokens >= 2 * u64::from(Model::SMALLEST_CONTEXT)
+    }
+
+    /// One reply and, if any of it is refused, one repair. Gives the calls that they ask for.
+    async fn step(&mut self, may_call: bool) -> Result<Vec<Call>, ExpertError> {
+        let form = Form::new(self.desk, may_call);
+        let Some(mut first) = self.consult(&form, "").await? else {
+            self.warn("had too little of the model's budget left to finish");
+            return Ok(Vec::new());
+        };
+        if first.faults.is_empty() {
+            return Ok(first.calls);
+        }
+        let repaired = self.consult(&form, &prompt::repair(&first.faults)).await;
+        let second = repaired.clone().ok().flatten().unwrap_or_default();
+        let dropped = first.faults.len().saturating_sub(second.kept).max(second.faults.len());
+        if dropped > 0 {
+            self.desk.usage.dropped += u32::try_from(dropped).unwrap_or_default();
+            self.warn("gave quotes, references or replies that could not be used");
+        }
+        first.calls.extend(second.calls);
+        repaired.map(|_| first.calls)
+    }
+
+    /// Asks once, and records the reply. Gives `None` if the allowance has no room for a request.
+    async fn consult(
+        &mut self,
+        form: &Form,
+        repair: &str,
+    ) -> Result<Option<Recorded>, ExpertError> {
+        let completion = loop {
+            match self.ask(form, repair).await? {
+                None => return Ok(None),
+                Some(Completion { ending: Ending::Overflow, .. }) => self.narrow()?,
+                Some(completion) => break completion,
+            }
+        };
+        let reply =
+            answer(&completion.text, &form.schema).and_then(|json| Reply::read(json, &form.fields));
+        let fault = match reply {
+            Ok(reply) => {
+                return Ok(Some(
+                    Recorder::new(self.desk, &mut self.labels, &self.duty).record(reply),
+                ));
+            }
+            Err(_) if completion.ending == Ending::CutOff => "it was cut off; be brief".into(),
+            Err(problem) => problem,
+        };
+        Ok(Some(Recorded { faults: vec![format!("All of it: {fault}")], ..Recorded::default() }))
+    }
+
+    fn narrow(&mut self) -> Result<(), ExpertError> {
+        let (endpoint, least) = (self.client.endpoint(), u64::from(Model::SMALLEST_CONTEXT));
+        if self.context <= least {
+            return Err(ExpertError(format!(
+                "the model server at {endpoint} has too small a context; give it {least} tokens or more"
+            )));
+        }
+        self.context = (self.context / 2).max(least);
+        self.warn(
+            "did not fit the server's context, and asked again with less; set --model-context",
+        );
+        Ok(())
+    }
+
+    async fn ask(&mut self, form: &Form, repair: &str) -> Result<Option<Completion>, ExpertError> {
+        let left = self.desk.left();
+        // A request that may lead to calls leaves as much for the one that reads their outputs.
+        let tokens = self.context.min(left.tokens >> u8::from(form.may_call()));
+        let reply_tokens = tokens / 4;
+        let bytes =
+            (tokens - reply_tokens).saturating_sub(TEMPLATE_TOKENS) as usize * BYTES_PER_TOKEN;
+        let room = bytes.saturating_sub(form.system.len());
+        if left.model_calls == 0 || room < LEAST_ROOM {
+            return Ok(None);
+        }
+        let repair = &repair[..repair.floor_char_boundary(room / 2)];
+        let user = self.describe(form, room - repair.len(), bytes / 8) + repair;
+        // A repair gets all that the prompt leaves, since a reasoning model may have run out.
+        let unused = (room.saturating_sub(user.len()) / BYTES_PER_TOKEN) as u64;
+        let reply_tokens = reply_tokens + if repair.is_empty() { 0 } else { unused };
+
+        let Form { system, schema, .. } = form;
+        let request = Request { model: &self.model, system, user: &user, schema, reply_tokens };
+        self.desk.usage.model_calls += 1;
+        let completion = timeout_at(self.deadline, self.client.complete(&request)).await;
+        let completion =
+            completion.map_err(|_| self.too_slow())?.map_err(|e| ExpertError(e.to_string()))?;
+        let usage = &mut self.desk.usage;
+        usage.prompt_tokens = usage.prompt_tokens.saturating_add(completion.prompt_tokens);
+        usage.completion_tokens = usage.completion_tokens.saturating_add(completion.reply_tokens);
+        Ok(Some(completion))
+    }
+
+    /// The state of the task in at most `room` bytes. Outputs get what the other parts leave.
+    fn describe(&mut self, form: &Form, room: usize, page_bytes: usize) -> String {
+        let (desk, belief) = (&*self.desk, self.desk.findings.preview());
+        let mut text = String::new();
+        text.extend(
+            belief.symptom().map(|it| format!("# Symptom\n\n> {}\n\n", inline(it, room / 10))),
+        );
+        let for_board = if self.readings.is_empty() { room - text.len() } else { room / 3 };
+        text += &board(&belief, desk.brief(), desk.rules(), &mut self.labels, for_board);
+        if form.may_call() {
+            text += &prompt::tools(desk, room / 5);
+            text += &already_made(desk, room / 16);
+        }
+        text += &self.readings.show(page_bytes, room.saturating_sub(text.len()));
+        text.truncate(text.floor_char_boundary(room));
+        text
+    }
+
+    fn too_slow(&self) -> ExpertError {
+        let (endpoint, seconds) = (self.client.endpoint(), self.desk.brief().allowance.seconds);
+        ExpertError(format!(
+            "the model server at {endpoint} took longer than the job's {seconds} s"
+        ))
+    }
+
+    /// A warning never repeats the model's words, since an invented quote must not reach a report.
+    fn warn(&mut self, what: &str) {
+        let warning = format!("The model of the role {} {what}.", self.desk.role().name);
+        self.desk.findings.note(NoteKind::Warning, warning);
+    }
+}

@@ -1,0 +1,60 @@
+//! The model-driven expert. One value fills every role and does every duty, in any domain.
+//!
+//! A model is never trusted, and has no memory: each prompt is built afresh from the belief, and of
+//! each reply only what code can check is kept.
+
+mod board;
+mod job;
+mod labels;
+mod locate;
+mod page;
+mod prompt;
+mod reading;
+mod record;
+mod reply;
+#[cfg(test)]
+mod tests;
+
+use async_trait::async_trait;
+
+use self::job::Job;
+use crate::chat::Client;
+use crate::{Desk, Expert, ExpertError};
+
+/// An expert that asks a language model.
+#[derive(Debug)]
+pub struct Model {
+    client: Client,
+    name: Option<String>,
+    context: u32,
+}
+
+impl Model {
+    /// Holds four pages of output beside the graph, and nearly every current model has as much.
+    pub const CONTEXT: u32 = 16_384;
+
+    /// The instructions and the schema take half of this.
+    pub const SMALLEST_CONTEXT: u32 = 4096;
+
+    /// `name` is the model of each role for which the domain file names none.
+    pub fn new(client: Client, name: Option<String>) -> Self {
+        Self { client, name, context: Self::CONTEXT }
+    }
+
+    /// Sets the most tokens that a request and its reply may take together.
+    #[must_use]
+    pub fn with_context(self, tokens: u32) -> Self {
+        Self { context: tokens.max(Self::SMALLEST_CONTEXT), ..self }
+    }
+}
+
+#[async_trait]
+impl Expert for Model {
+    async fn work(&self, desk: &mut Desk) -> Result<(), ExpertError> {
+        let role = desk.role();
+        let model = role.model.clone().or_else(|| self.name.clone()).ok_or_else(|| {
+            ExpertError(format!("the role `{}` has no model; name one with --model", role.name))
+        })?;
+        Job::new(&self.client, model, self.context, desk).run().await
+    }
+}

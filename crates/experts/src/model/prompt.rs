@@ -1,0 +1,90 @@
+//! The parts of a prompt that follow from the duty and the domain.
+
+use inquest_reasoning::Duty;
+
+use super::page::inline;
+use super::reply::Reply;
+use crate::Desk;
+use crate::chat::Schema;
+
+/// A few paragraphs. A domain with more to say puts it in its references.
+const LONGEST_ABOUT: usize = 2000;
+
+/// What a duty asks of a model.
+pub(super) struct Form {
+    pub fields: Vec<&'static str>,
+    pub schema: Schema,
+    pub system: String,
+}
+
+impl Form {
+    /// The schema is named for the duty. `calls` is among its fields only while calls may be made.
+    pub fn new(desk: &Desk, may_call: bool) -> Self {
+        let (name, duty, fields): (_, _, &[_]) = match desk.brief().duty {
+            Duty::Intake => (
+                "intake",
+                include_str!("prompts/intake.md"),
+                &["symptom", "hypotheses", "confidences"],
+            ),
+            Duty::Refine { .. } => (
+                "refine",
+                include_str!("prompts/refine.md"),
+                &["hypotheses", "duplicates", "confidences"],
+            ),
+            Duty::Investigate { .. } => (
+                "investigate",
+                include_str!("prompts/investigate.md"),
+                &["evidence", "hypotheses", "confidences"],
+            ),
+            Duty::Challenge(_) => {
+                ("challenge", include_str!("prompts/challenge.md"), &["challenges"])
+            }
+            Duty::Answer(_) => {
+                ("answer", include_str!("prompts/answer.md"), &["answers", "confidences"])
+            }
+            Duty::Rule(_) => ("rule", include_str!("prompts/rule.md"), &["confidences"]),
+        };
+        let fields: Vec<_> = fields.iter().copied().chain(may_call.then_some("calls")).collect();
+        let schema = Schema::of::<Reply>().only(name, &fields);
+        let (domain, role) = (desk.domain(), desk.role());
+        let specific = (fields.contains(&"hypotheses") && !domain.specific.is_empty()).then(|| {
+            format!("- Specific enough to act on: {}\n", inline(&domain.specific, LONGEST_ABOUT))
+        });
+        let system = format!(
+            include_str!("prompts/system.md"),
+            role = role.name,
+            about = inline(&role.about, LONGEST_ABOUT),
+            domain = inline(&domain.name, 80),
+            field = inline(&domain.about, LONGEST_ABOUT),
+            specific = specific.unwrap_or_default(),
+            duty = duty,
+            shape = schema.instruction(),
+        );
+        Self { fields, schema, system }
+    }
+
+    pub fn may_call(&self) -> bool {
+        self.fields.contains(&"calls")
+    }
+}
+
+/// The role's tools, each described in an equal part of `bytes`.
+pub(super) fn tools(desk: &Desk, bytes: usize) -> String {
+    let each = bytes / desk.tools().count().max(1);
+    let usages =
+        desk.tools().map(|tool| format!("- {}: {}\n", tool.name(), inline(&tool.usage(), each)));
+    format!(
+        include_str!("prompts/tools.md"),
+        left = desk.left().tool_calls,
+        tools = usages.collect::<String>()
+    )
+}
+
+/// Asks for the refused parts of a reply again.
+pub(super) fn repair(faults: &[String]) -> String {
+    /// A reply with more faults than this will not be mended by a longer list.
+    const MOST_FAULTS: usize = 6;
+
+    let faults = faults.iter().take(MOST_FAULTS).map(|fault| format!("- {}\n", inline(fault, 300)));
+    format!(include_str!("prompts/repair.md"), faults = faults.collect::<String>())
+}

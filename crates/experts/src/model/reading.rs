@@ -1,0 +1,141 @@
+//! The outputs that a job has asked to see.
+
+use std::fmt::Write;
+
+use inquest_belief::{NoteKind, Status};
+use inquest_sources::References;
+
+use super::page::{inline, page};
+use super::reply::Call;
+use crate::{Desk, Observed, Refusal};
+
+/// The tool that gives the symptom and an index of the case. No role can work without it.
+const CASE: &str = "case";
+
+/// The most calls of one reply, as its schema says.
+const MOST_CALLS: usize = 4;
+
+/// Enough to keep a role from repeating the last few rounds, and no more as the task grows.
+const MOST_LISTED: usize = 16;
+
+/// Newest first. A prompt shows as many as fit.
+#[derive(Default)]
+pub(super) struct Readings {
+    all: Vec<Reading>,
+    shown: usize,
+}
+
+#[derive(PartialEq)]
+struct Reading {
+    asked: Call,
+    answer: Result<Observed, Refusal>,
+}
+
+impl Readings {
+    /// Begins with the case, and with what people have added to it, which no call would give.
+    pub async fn open(&mut self, desk: &mut Desk) {
+        desk.grant(CASE);
+        self.fetch(desk, vec![Call::whole(CASE)]).await;
+        let added = desk
+            .seen()
+            .into_iter()
+            .filter(|seen| desk.recall(&seen.observation.call).as_ref() != Some(seen));
+        for observed in added {
+            let asked = Call::whole(&observed.observation.call);
+            self.all.insert(0, Reading { asked, answer: Ok(observed) });
+        }
+    }
+
+    /// Makes the calls. Returns whether any gives something that the last prompt did not show.
+    pub async fn fetch(&mut self, desk: &mut Desk, calls: Vec<Call>) -> bool {
+        let mut batch = Vec::new();
+        for mut asked in calls.into_iter().take(MOST_CALLS) {
+            let answer =
+                desk.call(asked.call.trim().trim_matches('`').trim_start_matches("$ ")).await;
+            asked.page = asked.page.max(1);
+            if let Ok(observed) = &answer {
+                asked.call.clone_from(&observed.observation.call);
+                cite(desk, observed);
+            }
+            let reading = Reading { asked, answer };
+            if !batch.contains(&reading) {
+                batch.push(reading);
+            }
+        }
+        let is_news = batch.iter().any(|reading| !self.all[..self.shown].contains(reading));
+        self.all.retain(|old| !batch.contains(old));
+        self.all.splice(..0, batch);
+        self.shown = 0;
+        is_news
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The newest readings that fit in `bytes`, each a page of `page_bytes` at most.
+    pub fn show(&mut self, page_bytes: usize, bytes: usize) -> String {
+        /// A reading's heading and footer.
+        const FRAME: usize = 400;
+
+        let page_bytes = page_bytes.min(bytes.saturating_sub(FRAME));
+        let mut text = String::new();
+        self.shown = 0;
+        for section in self.all.iter().map(|reading| reading.show(page_bytes)) {
+            if text.len() + section.len() > bytes {
+                break;
+            }
+            text += &section;
+            self.shown += 1;
+        }
+        text
+    }
+}
+
+impl Reading {
+    fn show(&self, bytes: usize) -> String {
+        let call = inline(&self.asked.call, 200);
+        match &self.answer {
+            Err(refusal) => format!("\n# Refused: {call}\n\nNothing ran: {refusal}.\n"),
+            Ok(observed) => {
+                let page = page(&observed.text, &self.asked.search, self.asked.page, bytes);
+                format!("\n# Output of: {call}{}\n\n{page}", caveat(observed))
+            }
+        }
+    }
+}
+
+/// The calls that the task has made, which this role may read again for nothing.
+pub(super) fn already_made(desk: &Desk, bytes: usize) -> String {
+    let mut list = String::new();
+    let seen = desk.seen();
+    for observed in seen.iter().filter(|seen| seen.observation.call != CASE).take(MOST_LISTED) {
+        let (call, caveat) = (inline(&observed.observation.call, 120), caveat(observed));
+        if list.len() + call.len() + caveat.len() < bytes {
+            let _ = writeln!(list, "- {call}{caveat}");
+        }
+    }
+    if list.is_empty() {
+        list
+    } else {
+        format!("\n# Calls already made, free to read again\n\n{list}")
+    }
+}
+
+fn caveat(observed: &Observed) -> &'static str {
+    match observed.observation.status {
+        _ if observed.observation.guidance => " (guidance, not evidence)",
+        Status::Ok => "",
+        Status::Empty => " (empty)",
+        Status::Failed => " (failed, not evidence)",
+        Status::Truncated => " (cut short)",
+    }
+}
+
+fn cite(desk: &mut Desk, observed: &Observed) {
+    if observed.observation.guidance {
+        for citation in References::citations(&observed.text) {
+            desk.findings.note(NoteKind::Reference, citation);
+        }
+    }
+}

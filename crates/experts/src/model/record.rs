@@ -1,0 +1,262 @@
+//! Turns a reply into findings, keeping only what can be checked.
+
+use std::ops::Range;
+
+use inquest_belief::{
+    Answer, Belief, Challenge, EvidenceId, HypothesisId, Link, Observation, Op, Proposal, Stance,
+    Status,
+};
+use inquest_reasoning::{Duty, Findings};
+
+use super::labels::Labels;
+use super::locate::Quote;
+use super::page::inline;
+use super::reply::{Call, Cited, Defence, Duplicate, Item, Judgement, Objection, Proposed, Reply};
+use crate::Desk;
+
+/// Twice what any schema allows a list or a text, for servers that ignore the schema.
+const MOST_ITEMS: usize = 16;
+const LONGEST_TEXT: usize = 600;
+
+/// Why an element of a reply was refused, in words for the model.
+type Fault = String;
+
+/// What became of a reply.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Recorded {
+    pub calls: Vec<Call>,
+    pub faults: Vec<Fault>,
+    /// How many elements changed the findings or asked for a call.
+    pub kept: usize,
+}
+
+/// Writes one reply into a job's findings.
+pub(super) struct Recorder<'a> {
+    findings: &'a mut Findings,
+    labels: &'a mut Labels,
+    duty: &'a Duty,
+    /// The most that a model can give one link.
+    heaviest: f64,
+    /// The belief with the findings in it, as of the last refresh.
+    belief: Belief,
+    recorded: Recorded,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(desk: &'a mut Desk, labels: &'a mut Labels, duty: &'a Duty) -> Self {
+        let (heaviest, findings) = (desk.rules().max_model_weight, &mut desk.findings);
+        let (belief, recorded) = (findings.preview(), Recorded::default());
+        Self { findings, labels, duty, heaviest, belief, recorded }
+    }
+
+    /// Hypotheses go first, since the rest may name them.
+    pub fn record(mut self, reply: Reply) -> Recorded {
+        if !reply.symptom.trim().is_empty() {
+            self.findings.state_symptom(text(&reply.symptom));
+        }
+        self.each("hypotheses", reply.hypotheses, Self::propose);
+        self.each("duplicates", reply.duplicates, Self::aggregate);
+        self.each("evidence", reply.evidence, Self::link);
+        self.each("challenges", reply.challenges, Self::challenge);
+        self.each("answers", reply.answers, Self::answer);
+        self.each("calls", reply.calls, Self::call);
+        self.belief = self.findings.preview();
+        self.each("confidences", reply.confidences, Self::judge);
+        self.recorded
+    }
+
+    fn each<T>(
+        &mut self,
+        list: &str,
+        items: Vec<Item<T>>,
+        add: fn(&mut Self, T) -> Result<(), Fault>,
+    ) {
+        let size = |this: &Self| this.findings.attempt().ops.len() + this.recorded.calls.len();
+        for Item(item) in items.into_iter().take(MOST_ITEMS) {
+            let before = size(self);
+            match item.and_then(|item| add(self, item)) {
+                Ok(()) => self.recorded.kept += usize::from(size(self) > before),
+                Err(fault) => self.recorded.faults.push(format!("In `{list}`: {}", text(&fault))),
+            }
+        }
+    }
+
+    fn call(&mut self, call: Call) -> Result<(), Fault> {
+        if !call.call.trim().is_empty() {
+            self.recorded.calls.push(call);
+        }
+        Ok(())
+    }
+
+    fn propose(&mut self, proposed: Proposed) -> Result<(), Fault> {
+        let parent = match (self.duty, stated(&proposed.parent)) {
+            (_, Some(parent)) if self.belief.hypotheses().next().is_some() => {
+                Some(self.hypothesis(&parent)?)
+            }
+            (Duty::Refine { focus }, _) => Some(*focus),
+            _ => None,
+        };
+        let name = stated(&proposed.name).ok_or("a hypothesis needs a name")?;
+        let id = self.findings.propose(Proposal {
+            parent,
+            object: stated(&proposed.object),
+            statement: stated(&proposed.statement).unwrap_or_else(|| name.clone()),
+            name,
+            specific: proposed.specific,
+            remedy: stated(&proposed.remedy),
+            check: stated(&proposed.check),
+            ..Proposal::default()
+        });
+        self.labels.of_hypothesis(id.map_err(fault)?);
+        self.belief = self.findings.preview();
+        Ok(())
+    }
+
+    fn aggregate(&mut self, Duplicate { hypothesis, same_as }: Duplicate) -> Result<(), Fault> {
+        let (one, other) = (self.hypothesis(&hypothesis)?, self.hypothesis(&same_as)?);
+        if one == other {
+            Ok(())
+        } else {
+            self.findings.push(Op::Aggregate(one, other)).map_err(fault)
+        }
+    }
+
+    fn link(&mut self, cited: Cited) -> Result<(), Fault> {
+        let hypothesis = self.hypothesis(&cited.hypothesis)?;
+        let evidence = self.quote(&cited.call, &cited.quote)?;
+        let weight = cited.bearing.weight(self.heaviest);
+        // The same claim in other words is no new link.
+        let claims = |link: &Link| {
+            (link.hypothesis, link.evidence, link.weight) == (hypothesis, evidence, weight)
+                && link.author == *self.findings.role()
+        };
+        let mut settled = self.belief.hypothesis(hypothesis).into_iter().flat_map(|it| it.links());
+        if settled.any(|(link, _)| claims(link)) {
+            return Ok(());
+        }
+        self.findings.link(hypothesis, evidence, weight.get(), text(&cited.reason)).map_err(fault)
+    }
+
+    fn challenge(&mut self, Objection { link, quote, objection }: Objection) -> Result<(), Fault> {
+        let link = self.labelled_link(&link)?;
+        if link.author == *self.findings.role() {
+            return Err("that link is your own".into());
+        }
+        if self.findings.attempt().challenges().next().is_some() {
+            return Ok(());
+        }
+        let (evidence, objection) = (self.grounds(&quote)?, text(&objection));
+        let challenge =
+            Challenge { hypothesis: link.hypothesis, link: link.id(), objection, evidence };
+        self.findings.push(Op::Challenge(challenge)).map_err(fault)
+    }
+
+    fn answer(&mut self, defence: Defence) -> Result<(), Fault> {
+        let link = self.labelled_link(&defence.link)?;
+        if link.author != *self.findings.role() {
+            return Err("that link is not yours".into());
+        }
+        if self.findings.attempt().answers().any(|answer| answer.link == link.id()) {
+            return Ok(());
+        }
+        let (evidence, reply) = (self.grounds(&defence.quote)?, text(&defence.reply));
+        let (stance, weight) =
+            match (defence.stance, defence.bearing.map(|it| it.weight(self.heaviest))) {
+                (Stance::Revise, None) => return Err("a revision needs a bearing".into()),
+                (Stance::Revise, Some(weight)) if weight == link.weight => (Stance::Defend, None),
+                (stance, weight) => (stance, weight.filter(|_| stance == Stance::Revise)),
+            };
+        if stance != Stance::Defend {
+            self.findings.retract(link.hypothesis, link.id(), &reply).map_err(fault)?;
+        }
+        if let Some(weight) = weight {
+            let revised = Link { weight, reason: reply.clone(), decisive: false, ..link.clone() };
+            self.findings.push(Op::Link(revised)).map_err(fault)?;
+        }
+        self.findings
+            .push(Op::Answer(Answer { link: link.id(), stance, reply, evidence }))
+            .map_err(fault)
+    }
+
+    fn judge(
+        &mut self,
+        Judgement { hypothesis, reason, confidence }: Judgement,
+    ) -> Result<(), Fault> {
+        let id = self.hypothesis(&hypothesis)?;
+        if !(0.0..=1.0).contains(&confidence) {
+            return Err(format!("{confidence} for {hypothesis:?} is not from 0 to 1"));
+        }
+        let reason = text(&reason);
+        match self.duty {
+            Duty::Rule(dispute) if dispute.leader != id && dispute.rival != Some(id) => Ok(()),
+            Duty::Rule(_) => self.findings.rule(id, confidence, reason).map_err(fault),
+            Duty::Investigate { .. } if !self.has_evidence() => Ok(()),
+            _ => self.findings.judge(id, confidence, reason).map_err(fault),
+        }
+    }
+
+    /// A role with no evidence abstains.
+    fn has_evidence(&self) -> bool {
+        let mut links = self.belief.hypotheses().flat_map(|hypothesis| hypothesis.links());
+        links.any(|(link, _)| link.author == *self.findings.role())
+    }
+
+    fn hypothesis(&self, name: &str) -> Result<HypothesisId, Fault> {
+        let found = self.labels.hypothesis(name, &self.belief);
+        found.map_err(|problem| format!("{:?}: {problem}", inline(name, 80)))
+    }
+
+    fn labelled_link(&self, label: &str) -> Result<Link, Fault> {
+        let link = self.labels.link(label).cloned();
+        link.ok_or_else(|| format!("{:?}: no such link is listed", inline(label, 80)))
+    }
+
+    fn grounds(&mut self, quote: &str) -> Result<Vec<EvidenceId>, Fault> {
+        stated(quote).map(|_| self.quote("", quote)).into_iter().collect()
+    }
+
+    fn quote(&mut self, call: &str, quote: &str) -> Result<EvidenceId, Fault> {
+        let refused = |why| format!("the quote {:?} {why}", inline(quote, 200));
+        let (observation, range) =
+            self.locate(call.trim(), quote).ok_or_else(|| refused("is in no output"))?;
+        (self.findings.quote(observation.id(), range))
+            .map_err(|_| refused("is from a failed call or a reference, and neither is evidence"))
+    }
+
+    /// Looks in the output that the model names, then in the others, since it may misname one.
+    fn locate(&self, call: &str, text: &str) -> Option<(Observation, Range<usize>)> {
+        let quote = Quote::new(text);
+        let mut observations: Vec<_> = self.belief.observations().map(|(_, it)| it).collect();
+        observations
+            .sort_by_key(|it| (it.guidance || it.status == Status::Failed, it.call != call));
+        observations.into_iter().find_map(|observation| {
+            let output = self.findings.outputs().get(&observation.output)?;
+            let found = quote.as_ref().and_then(|quote| quote.find(output));
+            let range = if observation.status == Status::Empty {
+                // An empty result may echo the model's own search, so only the whole of it counts.
+                let whole = 0..output.trim_end().len();
+                let named = observation.call == call && (found.is_some() || text.trim().is_empty());
+                (named || found == Some(whole.clone()) && call.is_empty()).then_some(whole)?
+            } else {
+                found?
+            };
+            Some((observation.clone(), range))
+        })
+    }
+}
+
+fn fault(flaw: inquest_belief::Flaw) -> Fault {
+    flaw.to_string()
+}
+
+/// A model's words, fit to be stored.
+fn text(words: &str) -> String {
+    inline(&inquest_sources::printable(words), LONGEST_TEXT)
+}
+
+/// A schema that requires every field makes models write "none" for a field that they would skip.
+fn stated(words: &str) -> Option<String> {
+    const BLANKS: [&str; 6] = ["", "-", "none", "null", "n/a", "empty"];
+
+    Some(text(words)).filter(|text| !BLANKS.contains(&text.to_lowercase().as_str()))
+}
