@@ -1,24 +1,61 @@
 //! Cases, and the tools that read them.
+//!
+//! Experts never open a file. They hand a [`Toolbox`] one line of text, and quote its [`Output`].
+//! A tool finds a recording by what a command means, so neither has to be spelled like the other:
+//!
+//! ```
+//! use std::sync::Arc;
+//! use inquest_sources::{Case, Status, Toolbox};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), inquest_sources::CaseError> {
+//! let paste = "\
+//! me@laptop:~$ k get po -A
+//! NAMESPACE   NAME    READY   STATUS             RESTARTS   AGE
+//! shop        db-0    0/1     CrashLoopBackOff   7          9m
+//! blog        web-0   1/1     Running            0          2d
+//! ";
+//! let case = Arc::new(Case::pasted("ticket", paste, Some("the shop is down"))?);
+//! let tools = Toolbox::recorded(&case);
+//!
+//! let pods = tools.call("kubectl get pods --namespace shop").await;
+//! assert!(pods.text.contains("db-0") && !pods.text.contains("web-0"));
+//! assert_eq!(tools.call("kubectl get nodes").await.status, Status::Failed);
+//! # Ok(())
+//! # }
+//! ```
 
+mod alerts;
 mod case;
+mod kubectl;
+mod logs;
 mod mask;
 mod metrics;
+mod pasted;
 mod prometheus;
+mod recorded;
 mod references;
 mod sheet;
+mod shell;
+#[cfg(test)]
+mod testing;
 mod text;
 mod time;
 mod tool;
 mod toolbox;
 mod topology;
 
+pub use alerts::Alert;
 pub use case::{
     Case, CaseError, CaseFile, MAX_CASE_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_PACKED_BYTES,
     Manifest,
 };
+pub use kubectl::{Format, Kubectl, Scope, Target, Verb, workload_of};
+pub use logs::{Level, LogGroup, Recency};
 pub use mask::{MASK, mask};
 pub use metrics::{Measure, Shift, Trend};
 pub use prometheus::{Prometheus, PrometheusError, PrometheusSettings};
+pub use recorded::{Entry, Index};
 pub use references::References;
 pub use text::printable;
 pub use time::parse_time;

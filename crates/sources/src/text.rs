@@ -46,6 +46,14 @@ pub(crate) fn indent(line: &str) -> usize {
     line.bytes().take_while(|b| matches!(b, b' ' | b'\t')).count()
 }
 
+/// Joins lines without the indentation that they share, and without blank lines at the end.
+pub(crate) fn dedent(lines: &[&str]) -> String {
+    let written = lines.iter().filter(|line| !line.trim().is_empty());
+    let margin = written.map(|line| indent(line)).min().unwrap_or(0);
+    let bare: Vec<&str> = lines.iter().map(|line| line.get(margin..).unwrap_or("")).collect();
+    bare.join("\n").trim_end().to_owned() + "\n"
+}
+
 /// The words of `text` with one space between them.
 pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

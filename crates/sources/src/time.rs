@@ -28,6 +28,39 @@ pub(crate) fn from_epoch(number: f64) -> Option<Timestamp> {
     Timestamp::from_millisecond((seconds * 1e3).round() as i64).ok()
 }
 
+/// The time that a line starts with, with its brackets and the one space or tab after it.
+pub(crate) fn stamp(line: &str) -> Option<&str> {
+    const MONTHS: &str = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
+    let is_numeric = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_digit())
+            && word.bytes().all(|b| b.is_ascii_digit() || b"-/:.,+TZ".contains(&b))
+    };
+    let mut end = 0;
+    // A date takes at most four words before the clock, as in `Mar  1 2025 10:00:00`.
+    for part in line.split_inclusive([' ', '\t']).take(5) {
+        end += part.len();
+        let word = part.trim_end().trim_start_matches('[').trim_end_matches([']', ':', '|']);
+        // Kubernetes' own logs put a level before the date.
+        let word =
+            word.strip_prefix(['I', 'W', 'E', 'F']).filter(|w| is_numeric(w)).unwrap_or(word);
+        if is_numeric(word) && word.matches(':').count() >= 2 {
+            let zone = line[end..].split_inclusive(' ').next().filter(|zone| is_zone(zone));
+            return Some(&line[..end + zone.map_or(0, str::len)]);
+        }
+        let is_month = word.len() == 3 && MONTHS.contains(word);
+        if !(is_numeric(word) || is_month || word.is_empty() && end > part.len()) {
+            break;
+        }
+    }
+    None
+}
+
+fn is_zone(word: &str) -> bool {
+    let word = word.trim_end_matches([' ', ']']);
+    let offset = word.strip_prefix(['+', '-']).map(|offset| offset.replace(':', ""));
+    word == "UTC" || offset.is_some_and(|digits| digits.len() == 4 && digits.parse::<u16>().is_ok())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,15 @@
 
 use std::{fmt, sync::Arc};
 
-use crate::{Case, Output, Status, Tool, blocking, mask, printable, text::clip};
+use crate::{
+    Case, Output, Status, Tool,
+    alerts::AlertsTool,
+    blocking,
+    logs::{Logs, LogsTool},
+    mask, printable,
+    recorded::{CaseTool, KubectlTool, ShellTool},
+    text::clip,
+};
 
 /// The most that one call returns. The descriptions of 200 pods fit, and so does one gRPC message.
 pub const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -22,7 +30,13 @@ pub struct Toolbox {
 impl Toolbox {
     /// The tools that read a recorded case. None of them reads a file before it is called.
     pub fn recorded(case: &Arc<Case>) -> Self {
+        let logs = Arc::new(Logs::of(case));
         Self::default()
+            .with(Arc::new(CaseTool(Arc::clone(case), Arc::clone(&logs))))
+            .with(Arc::new(KubectlTool(Arc::clone(case), Arc::clone(&logs))))
+            .with(Arc::new(ShellTool(Arc::clone(case))))
+            .with(Arc::new(LogsTool(logs)))
+            .with(Arc::new(AlertsTool(Arc::clone(case))))
             .with(Arc::new(crate::metrics::MetricsTool(Arc::clone(case))))
             .with(Arc::new(crate::topology::TopologyTool(Arc::clone(case))))
     }

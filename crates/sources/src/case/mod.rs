@@ -6,6 +6,8 @@ mod folder;
 mod limits;
 mod manifest;
 mod pack;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::BTreeSet,
@@ -22,7 +24,7 @@ pub use self::{
     manifest::Manifest,
 };
 use self::{file::Content, limits::too_large};
-use crate::{Dependency, metrics::Metrics, topology};
+use crate::{Alert, Dependency, alerts, metrics::Metrics, recorded::Recordings, topology};
 
 /// Where a case that is one pasted file keeps it.
 const PASTED: &str = "commands/pasted.txt";
@@ -38,6 +40,8 @@ pub struct Case {
     manifest: Manifest,
     /// Sorted by path.
     files: Vec<CaseFile>,
+    recordings: Recordings,
+    alerts: Option<Vec<Alert>>,
     topology: Option<BTreeSet<Dependency>>,
     metrics: Option<Metrics>,
 }
@@ -114,10 +118,29 @@ impl Case {
             }
         };
         let (name, folder) = (name.to_owned(), folder.map(Path::to_owned));
-        let mut case = Self { name, folder, manifest, files, topology: None, metrics: None };
+        let recordings = Recordings::read(&files, manifest.namespace.as_deref())?;
+        let mut case = Self {
+            name,
+            folder,
+            manifest,
+            files,
+            recordings,
+            alerts: None,
+            topology: None,
+            metrics: None,
+        };
+        case.alerts = case.file(alerts::FILE).map(alerts::read).transpose()?;
         case.topology = case.file(topology::FILE).map(topology::read).transpose()?;
         case.metrics = Metrics::read(&case)?;
         Ok(case)
+    }
+
+    pub(crate) fn recordings(&self) -> &Recordings {
+        &self.recordings
+    }
+
+    pub(crate) fn alerts(&self) -> Option<&[Alert]> {
+        self.alerts.as_deref()
     }
 
     pub(crate) fn topology(&self) -> Option<&BTreeSet<Dependency>> {

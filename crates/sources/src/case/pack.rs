@@ -11,7 +11,7 @@ use super::{
     limits::{MAX_FILES, MAX_PACKED_BYTES, too_large, too_many_files},
     manifest,
 };
-use crate::mask;
+use crate::{alerts, mask, pasted, printable, recorded::jsonl};
 
 const MAGIC: &[u8] = b"inquest case 1\n";
 
@@ -56,8 +56,16 @@ impl Case {
     }
 }
 
+/// Each file is masked as its tool would read it, since escapes and quoting can hide a secret.
 fn masked(file: &CaseFile) -> Result<String, CaseError> {
-    Ok(mask(&file.text_within(MAX_PACKED_BYTES)?))
+    Ok(match file.path() {
+        jsonl::FILE => jsonl::read(file)?.into_iter().map(jsonl::Line::masked).collect(),
+        alerts::FILE => {
+            alerts::values(file, &file.text()?)?.iter().map(|value| format!("{value}\n")).collect()
+        }
+        path if path.starts_with("commands/") => pasted::clean(&file.text()?),
+        _ => mask(&printable(&file.text_within(MAX_PACKED_BYTES)?)),
+    })
 }
 
 fn put(packed: &mut Vec<u8>, path: &str, text: &str) {

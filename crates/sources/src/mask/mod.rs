@@ -40,6 +40,30 @@ pub fn mask(text: &str) -> String {
     masked + &text[copied..]
 }
 
+/// Whether a command prints the bare value of a Secret, which nothing in its output gives away.
+pub(crate) fn prints_a_secret(command: &str) -> bool {
+    let extracts = ["jsonpath", "template", "custom-columns", "base64", "jq", "yq", "grep", "awk"];
+    let is_listing = !command.contains("-o") && !command.contains("describe");
+    let reads_secret = command.split([' ', '/']).any(|word| word == "secret" || word == "secrets");
+    command.contains("base64 -d")
+        || command.contains("base64 --decode")
+        || reads_secret && !is_listing && extracts.iter().any(|word| command.contains(word))
+}
+
+/// Masks every string in a JSON value, with its key as the context.
+pub(crate) fn mask_json(key: &str, value: &mut serde_json::Value) {
+    use serde_json::Value;
+    match value {
+        Value::String(text) => {
+            let label = format!("{key}=");
+            *text = mask(&format!("{label}{text}")).strip_prefix(&label).unwrap_or(MASK).to_owned();
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_json(key, item)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| mask_json(key, field)),
+        _ => {}
+    }
+}
+
 /// The end of the run of bytes from `start` that satisfy `within`.
 fn run(text: &str, start: usize, within: impl Fn(u8) -> bool) -> usize {
     start + text.as_bytes()[start..].iter().take_while(|&&b| within(b)).count()

@@ -1,0 +1,198 @@
+//! What one line of a log says, be it plain text or JSON.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::Level;
+use crate::{
+    mask, parse_time, printable,
+    text::{clip, one_line},
+    time::stamp,
+};
+
+/// A message is cut to about this length. Its middle goes, since nested errors end in their cause.
+const MAX_MESSAGE_BYTES: usize = 900;
+
+/// A level is looked for among this many words, past which it would be part of the message.
+const LEVEL_WORDS: usize = 8;
+
+const MESSAGE_KEYS: [&str; 8] =
+    ["message", "msg", "log", "line", "MESSAGE", "Message", "@m", "body"];
+const LEVEL_KEYS: [&str; 7] =
+    ["level", "severity", "lvl", "levelname", "log.level", "LogLevel", "@l"];
+const TIME_KEYS: [&str; 6] = ["time", "timestamp", "ts", "@timestamp", "@t", "date"];
+const CAUSE_KEYS: [&str; 8] =
+    ["error", "err", "exception", "Exception", "thrown", "exc_info", "cause", "reason"];
+
+/// What programs write when something has gone wrong, whatever level they give it.
+const TROUBLE: &str = "error,errors:,exception,fail,failed,failure,failing,fatal,panic,traceback,\
+    refused,denied,forbidden,unauthorized,timed out,i/o timeout,timeout exceeded,deadline exceeded,\
+    unable to,cannot,can't,could not,couldn't,unavailable,unreachable,killed,out of memory,\
+    no space left,too many,no such,not found,invalid,caused by,reset by peer,broken pipe,\
+    already in use,read-only,not permitted,has expired,no route to host,segmentation fault,\
+    deadlock,does not exist,connection slots,econnrefused,enotfound,etimedout,eaddrinuse,eacces";
+
+static TROUBLE_WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).build(TROUBLE.split(',')).expect("a few words always fit")
+});
+
+pub(super) struct Entry {
+    pub time: Option<Timestamp>,
+    declared: Option<Level>,
+    /// The line without its time, or the message and the errors of a JSON line.
+    text: String,
+}
+
+impl Entry {
+    pub fn parse(line: &[u8]) -> Self {
+        Self::read(&printable(&String::from_utf8_lossy(line)), true)
+    }
+
+    fn read(line: &str, may_nest: bool) -> Self {
+        let (mut rest, mut time) = (line.trim(), None);
+        // The runtime stamps a line that the program has often stamped already.
+        while let Some((stamp, spelled)) = leading_time(rest) {
+            time = time.or_else(|| parse_time(spelled));
+            rest = rest[stamp..].trim_start();
+            let streams = ["stdout F ", "stderr F ", "stdout P ", "stderr P "];
+            rest = streams.iter().find_map(|stream| rest.strip_prefix(stream)).unwrap_or(rest);
+        }
+        let fields = rest.starts_with('{').then(|| serde_json::from_str(rest).ok()).flatten();
+        let entry =
+            fields.and_then(|fields| Self::from_json(&fields, may_nest)).unwrap_or_else(|| {
+                let time = rest
+                    .strip_prefix("time=")
+                    .or(rest.strip_prefix("ts="))
+                    .and_then(|value| parse_time(value.split(' ').next()?.trim_matches('"')));
+                Self { time, declared: declared_level(rest), text: rest.to_owned() }
+            });
+        Self { time: time.or(entry.time), ..entry }
+    }
+
+    fn from_json(fields: &Map<String, Value>, may_nest: bool) -> Option<Self> {
+        let first = |keys: &[&str]| keys.iter().find_map(|key| fields.get(*key));
+        let message = first(&MESSAGE_KEYS)?.as_str()?;
+        // Docker and Loki wrap the program's own line, which may be JSON in turn.
+        let mut entry = match may_nest {
+            true => Self::read(message, false),
+            false => Self { time: None, declared: None, text: message.to_owned() },
+        };
+        for (key, cause) in CAUSE_KEYS.iter().filter_map(|key| Some((key, fields.get(*key)?))) {
+            match cause.get("message").unwrap_or(cause) {
+                Value::Null | Value::Bool(false) => {}
+                Value::String(cause) if entry.text.contains(cause) => {}
+                Value::String(cause) => entry.text += &format!(" {key}={cause}"),
+                other => entry.text += &format!(" {key}={other}"),
+            }
+        }
+        let time = first(&TIME_KEYS).or_else(|| fields.get("instant")?.get("epochSecond"));
+        entry.time =
+            time.and_then(|time| parse_time(time.to_string().trim_matches('"'))).or(entry.time);
+        let level = first(&LEVEL_KEYS).and_then(|level| match level.as_u64() {
+            // The numbers of pino and Bunyan.
+            Some(50..=60) => Some(Level::Error),
+            Some(40) => Some(Level::Warning),
+            Some(10..=30) => Some(Level::Info),
+            _ => level_named(level.as_str()?),
+        });
+        entry.declared = level.or(entry.declared);
+        Some(entry)
+    }
+
+    /// A line that tells of trouble is never mere information, and a stack frame always is.
+    pub fn level(&self) -> Level {
+        let frames = ["at ", "File \"", "... ", "--- End of"];
+        let text = &self.text;
+        if frames.iter().any(|frame| text.starts_with(frame)) || text.contains("-XX:") {
+            return Level::Info;
+        }
+        let troubled = tells_of_trouble(text.as_bytes());
+        match self.declared {
+            Some(Level::Info) if troubled => Level::Warning,
+            Some(level) => level,
+            None if troubled => Level::Error,
+            None => Level::Info,
+        }
+    }
+
+    /// The message on one line, without the level that it may start with.
+    pub fn message(&self) -> String {
+        let text = one_line(&printable(&mask(&self.text)));
+        let text = match text.split_once(' ') {
+            Some((word, rest)) if !word.ends_with(':') && is_level_mark(word).is_some() => rest,
+            _ => &text,
+        };
+        if text.len() <= MAX_MESSAGE_BYTES {
+            return text.to_owned();
+        }
+        let end = &text[text.ceil_char_boundary(text.len() - MAX_MESSAGE_BYTES / 2)..];
+        format!("{} … {end}", clip(text, MAX_MESSAGE_BYTES / 2))
+    }
+}
+
+/// The length of the time that a line starts with, and its spelling.
+fn leading_time(line: &str) -> Option<(usize, &str)> {
+    let word = line.split([' ', '\t']).next()?;
+    if word.len() >= 10 && word.parse::<f64>().is_ok() && parse_time(word).is_some() {
+        return Some((word.len(), word));
+    }
+    // The first letter of a Kubernetes log line is its level, which has to stay.
+    let stamp = stamp(line).filter(|_| klog_level(line).is_none())?;
+    Some((stamp.len(), stamp.trim_matches(['[', ']', ' ', '\t', ':', '|'])))
+}
+
+pub(super) fn tells_of_trouble(line: &[u8]) -> bool {
+    let goes_on = |b: &u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-');
+    let denials =
+        [&b"=0"[..], b": 0", b"=nil", b"=<nil>", b"=null", b"=false", b"\":null", b"\":0"];
+    let mut words = TROUBLE_WORDS.find_overlapping_iter(line).map(|word| &line[word.end()..]);
+    let is_told = words.any(|after| {
+        !after.first().is_some_and(goes_on)
+            && !denials.iter().any(|denial| after.starts_with(denial))
+    });
+    is_told || has_server_error(line)
+}
+
+/// An access log's `"GET / HTTP/1.1" 503 `.
+fn has_server_error(line: &[u8]) -> bool {
+    let status = memchr::memmem::find(line, b" HTTP/").and_then(|at| line.get(at + 9..at + 15));
+    status.is_some_and(|status| status.starts_with(b"\" 5") && status.ends_with(b" "))
+}
+
+fn level_named(word: &str) -> Option<Level> {
+    Some(match word.to_ascii_lowercase().as_str() {
+        "error" | "err" | "eror" | "fatal" | "fail" | "crit" | "critical" | "severe" | "panic"
+        | "emerg" | "alert" => Level::Error,
+        "warn" | "warning" | "wrn" => Level::Warning,
+        "info" | "inf" | "information" | "note" | "notice" | "debug" | "dbug" | "trace" | "log" => {
+            Level::Info
+        }
+        _ => return None,
+    })
+}
+
+/// A level is in capitals or in brackets, or is set off by a colon or a `level=`.
+fn is_level_mark(word: &str) -> Option<Level> {
+    let value = word.strip_prefix("level=").unwrap_or(word);
+    let name = value.trim_matches(['[', ']', ':', '"', '<', '>', '|', ',']);
+    level_named(name).filter(|_| name.len() < word.len() || !name.contains(char::is_lowercase))
+}
+
+fn klog_level(line: &str) -> Option<Level> {
+    let (letter, date) = line.get(..6)?.split_at_checked(1)?;
+    date.strip_suffix(' ')?.parse::<u16>().ok()?;
+    match letter {
+        "E" | "F" => Some(Level::Error),
+        "W" => Some(Level::Warning),
+        "I" => Some(Level::Info),
+        _ => None,
+    }
+}
+
+fn declared_level(line: &str) -> Option<Level> {
+    klog_level(line).or_else(|| line.split_whitespace().take(LEVEL_WORDS).find_map(is_level_mark))
+}

@@ -1,0 +1,92 @@
+//! Streams the lines of a log in bounded memory, from a plain file or from an export.
+
+use std::io::{BufRead, BufReader, Read};
+
+use serde_json::Value;
+
+use crate::{CaseError, CaseFile, MAX_CASE_BYTES};
+
+/// Large enough that reading costs little beside scanning. A line is cut at this length.
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// The columns of an exported log that are read, in the order of a plain line.
+const COLUMNS: [&[&str]; 3] = [
+    &["time", "timestamp", "date", "ts", "@timestamp"],
+    &["level", "severity", "detected_level"],
+    &["line", "message", "msg", "log", "body", "content"],
+];
+
+/// How far down an export its header may be, under a title and empty rows.
+const HEADER_ROWS: usize = 20;
+
+pub(super) fn of_file(file: &CaseFile, each: &mut dyn FnMut(&[u8])) -> Result<(), CaseError> {
+    if file.path().ends_with(".csv") {
+        return of_table(file, each);
+    }
+    let unreadable = |error| CaseError::io(file.origin(), &error);
+    let mut reader = BufReader::with_capacity(BUFFER_BYTES, file.reader()?.take(MAX_CASE_BYTES));
+    if file.path().ends_with(".json") && reader.fill_buf().map_err(unreadable)?.starts_with(b"[") {
+        let entries: Vec<Value> = serde_json::from_str(&file.text()?)
+            .map_err(|error| CaseError::json(file.origin(), &error))?;
+        for entry in entries {
+            each(entry.as_str().map_or_else(|| entry.to_string(), str::to_owned).as_bytes());
+        }
+        return Ok(());
+    }
+    // The start of a line that the last buffer ended in.
+    let mut carried = Vec::new();
+    loop {
+        let buffer = reader.fill_buf().map_err(unreadable)?;
+        if buffer.is_empty() {
+            each(&carried);
+            return Ok(());
+        }
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', buffer) {
+            if carried.is_empty() {
+                each(&buffer[start..end]);
+            } else {
+                carried.extend(&buffer[start..end]);
+                each(&carried);
+                carried.clear();
+            }
+            start = end + 1;
+        }
+        carried.extend(&buffer[start..]);
+        carried.truncate(BUFFER_BYTES);
+        let length = buffer.len();
+        reader.consume(length);
+    }
+}
+
+/// A log that Grafana or a spreadsheet saved as a table.
+fn of_table(file: &CaseFile, each: &mut dyn FnMut(&[u8])) -> Result<(), CaseError> {
+    for delimiter in *b",;\t" {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(delimiter).has_headers(false).flexible(true);
+        let mut rows = builder.from_reader(file.reader()?.take(MAX_CASE_BYTES)).into_byte_records();
+        let columns = rows.by_ref().take(HEADER_ROWS).flatten().find_map(|header| {
+            let columns = COLUMNS.map(|names| {
+                let is_named = |cell: &[u8]| {
+                    names.iter().any(|name| cell.trim_ascii().eq_ignore_ascii_case(name.as_bytes()))
+                };
+                header.iter().position(is_named)
+            });
+            columns[2].map(|_| columns)
+        });
+        let Some([time, level, message]) = columns else { continue };
+        for row in rows {
+            let row = row.map_err(|error| CaseError::new(file.origin(), error.to_string()))?;
+            let cell = |column: Option<usize>| column.and_then(|column| row.get(column));
+            if let Some(message) = cell(message).filter(|message| !message.is_empty()) {
+                let level = cell(level).map(<[u8]>::to_ascii_uppercase);
+                let cells: Vec<&[u8]> =
+                    [cell(time), level.as_deref(), Some(message)].into_iter().flatten().collect();
+                each(&cells.join(&b' '));
+            }
+        }
+        return Ok(());
+    }
+    Err(CaseError::new(file.origin(), "has no column named line or message")
+        .hint("keep the header row of the export"))
+}

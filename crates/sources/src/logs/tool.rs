@@ -1,0 +1,122 @@
+//! The `logs` tool.
+
+use std::{fmt, sync::Arc};
+
+use aho_corasick::AhoCorasick;
+use async_trait::async_trait;
+
+use super::Logs;
+use crate::{Output, Status, Tool, blocking, shell, text::one_line, workload_of};
+
+/// A call of the `logs` tool.
+#[derive(Default)]
+pub(crate) struct Query {
+    pub service: Option<String>,
+    previous: bool,
+    text: Option<String>,
+}
+
+impl Query {
+    pub const USAGE: &str = "`logs` gives every service's errors and warnings, grouped, with the new \
+        ones first. `logs NAME` gives more of one service, and its last lines. `--grep TEXT` keeps \
+        the lines that hold TEXT, and `--previous` those from before the last restart.";
+
+    pub fn parse(call: &str) -> Option<Self> {
+        let mut words = shlex::split(call)?.into_iter().skip(1);
+        let mut query = Self::default();
+        while let Some(word) = words.next() {
+            match word.strip_prefix("--grep=").ok_or(word.as_str()) {
+                Ok(text) => query.text = Some(text.to_owned()),
+                Err("--grep") => query.text = Some(words.next()?),
+                Err("--previous" | "-p") => query.previous = true,
+                Err(name) if name.starts_with('-') || query.service.is_some() => return None,
+                Err(name) => query.service = Some(name.rsplit('/').next()?.to_owned()),
+            }
+        }
+        Some(query)
+    }
+
+    /// The canonical spelling of a call, if it is one for the `logs` tool.
+    pub fn canonical(call: &str) -> Option<String> {
+        (shell::first_word(call).0 == "logs")
+            .then(|| Self::parse(call).map_or_else(|| one_line(call), |query| query.to_string()))
+    }
+}
+
+impl fmt::Display for Query {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("logs")?;
+        self.service.iter().try_for_each(|service| write!(f, " {}", shell::quote(service)))?;
+        f.write_str(if self.previous { " --previous" } else { "" })?;
+        self.text.iter().try_for_each(|text| write!(f, " --grep {}", shell::quote(text)))
+    }
+}
+
+impl Logs {
+    pub(crate) fn answer(&self, query: &Query) -> Output {
+        let has_logs = |name: &&str| {
+            let logs = self.services.get(*name).map(|service| &service.logs);
+            logs.is_some_and(|logs| logs.iter().any(|log| log.previous || !query.previous))
+        };
+        let names: Vec<&str> = match &query.service {
+            Some(name) => [name, workload_of(name)].into_iter().filter(has_logs).take(1).collect(),
+            None => self.services().filter(has_logs).collect(),
+        };
+        if names.is_empty() {
+            let services: Vec<&str> = self.services().collect();
+            return Output::failed(match services.is_empty() {
+                true => "the case has no logs".to_owned(),
+                false => format!("there is no such log; there are logs of {}", services.join(" ")),
+            });
+        }
+        let mut builder = AhoCorasick::builder();
+        let text =
+            query.text.as_ref().map(|text| builder.ascii_case_insensitive(true).build([text]));
+        let Ok(text) = text.transpose() else { return Output::failed("the text is too long") };
+        let parts = names.iter().map(|name| {
+            let filtered = (text.is_some() || query.previous)
+                .then(|| self.summarise(name, text.as_ref(), query.previous));
+            match filtered.as_ref().or_else(|| self.summary(name)) {
+                Some(summary) if query.service.is_some() || text.is_some() => summary.detail(),
+                Some(summary) => summary.overview(),
+                None => Output::empty(""),
+            }
+        });
+        combine(&parts.collect::<Vec<_>>())
+    }
+}
+
+fn combine(parts: &[Output]) -> Output {
+    let all = |status| parts.iter().all(|part| part.status == status);
+    let is_whole = parts.iter().all(|part| matches!(part.status, Status::Ok | Status::Empty));
+    let text: String = parts.iter().map(|part| part.text.as_str()).collect();
+    match is_whole {
+        true if all(Status::Empty) => Output::empty(text),
+        true => Output::ok(text),
+        false if all(Status::Failed) => Output::failed(text),
+        false => Output::truncated(text),
+    }
+}
+
+pub(crate) struct LogsTool(pub Arc<Logs>);
+
+#[async_trait]
+impl Tool for LogsTool {
+    fn name(&self) -> &str {
+        "logs"
+    }
+
+    fn usage(&self) -> String {
+        Query::USAGE.to_owned()
+    }
+
+    fn canonical(&self, call: &str) -> Option<String> {
+        Query::canonical(call)
+    }
+
+    async fn call(&self, call: &str) -> Output {
+        let Some(query) = Query::parse(call) else { return Output::failed(Query::USAGE) };
+        let logs = Arc::clone(&self.0);
+        blocking(move || logs.answer(&query)).await
+    }
+}

@@ -1,0 +1,23 @@
+//! Terminal output as people paste it: with any prompt or none, cut, quoted, and among prose.
+//!
+//! The text is first cleaned of what the paste added, and then cut into commands and blocks.
+//! A block is a run of lines of one [`Shape`].
+
+mod blocks;
+mod clean;
+mod prompt;
+pub(crate) mod shape;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use blocks::{Item, split};
+pub(crate) use clean::clean;
+pub(crate) use prompt::Typed;
+pub(crate) use shape::Shape;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// Every pattern here is about ASCII, and without Unicode's tables it compiles far faster.
+fn pattern(source: &str) -> Regex {
+    RegexBuilder::new(source).unicode(false).build().expect("the patterns are fixed, and tested")
+}

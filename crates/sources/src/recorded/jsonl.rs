@@ -1,0 +1,86 @@
+//! `commands.jsonl`: one recorded command a line.
+
+use serde::{Deserialize, Serialize};
+
+use super::filing::{failure, status_of};
+use crate::{CaseError, CaseFile, MASK, Status, kubectl, mask, mask::prints_a_secret};
+
+pub(crate) const FILE: &str = "commands.jsonl";
+
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct Line {
+    pub command: String,
+    pub output: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Ending>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<serde_json::Value>,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(untagged, expecting = "status must be ok, empty, failed, truncated or an exit status")]
+pub(crate) enum Ending {
+    Named(#[serde(with = "Named")] Status),
+    Exit(i32),
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "Status", rename_all = "lowercase")]
+enum Named {
+    Ok,
+    Empty,
+    #[serde(alias = "error")]
+    Failed,
+    Truncated,
+}
+
+/// The exit statuses with which `timeout`, a shell and `ssh` say that a command never answered.
+const NEVER_ANSWERED: [i32; 4] = [124, 126, 127, 255];
+
+impl Line {
+    /// A command that reports a fault, such as `systemctl status`, exits with an error and has
+    /// answered all the same.
+    pub fn status(&self) -> Status {
+        let is_kubectl = kubectl::arguments(&self.command).is_some();
+        match self.status {
+            Some(Ending::Named(Status::Ok) | Ending::Exit(0)) | None => {
+                status_of(&self.output, is_kubectl)
+            }
+            Some(Ending::Named(status)) => status,
+            Some(Ending::Exit(_)) if is_kubectl => failure(&self.output).unwrap_or(Status::Failed),
+            Some(Ending::Exit(code)) => {
+                let is_mute = NEVER_ANSWERED.contains(&code) || self.output.trim().is_empty();
+                if is_mute { Status::Failed } else { status_of(&self.output, false) }
+            }
+        }
+    }
+
+    /// The line as it may be stored.
+    pub fn masked(self) -> String {
+        let line = Self { output: mask(&self.output), ..self };
+        serde_json::to_string(&line).expect("strings and numbers are always valid JSON") + "\n"
+    }
+}
+
+/// The lines of the file. Commands are masked here, since they become calls.
+pub(crate) fn read(file: &CaseFile) -> Result<Vec<Line>, CaseError> {
+    let text = file.text()?;
+    let written = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    written
+        .map(|(line, number)| {
+            let mut line: Line = serde_json::from_str(line).map_err(|error| {
+                CaseError::json(file.origin(), &error).at(number).hint(
+                    r#"each line is one object: {"command": "kubectl get pods", "output": "..."}"#,
+                )
+            })?;
+            if prints_a_secret(&line.command) && line.status() == Status::Ok {
+                line.output = MASK.to_owned();
+            }
+            line.command = mask(&line.command);
+            Ok(line)
+        })
+        .collect()
+}

@@ -1,0 +1,120 @@
+//! The commands that a case recorded, each filed under what it means.
+
+mod filing;
+mod index;
+pub(crate) mod jsonl;
+mod lookup;
+mod objects;
+mod paste;
+mod table;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use index::{Entry, Index};
+pub(crate) use lookup::log_source;
+pub(crate) use tools::{CaseTool, KubectlTool, ShellTool};
+
+use crate::{CaseError, CaseFile, Kubectl, Output, Status, shell};
+
+/// The call that gives the prose around pasted output.
+const NOTES: &str = "case notes";
+
+/// What the calls that give output of no known command start with.
+pub(crate) const FRAGMENT: &str = "case fragment";
+
+/// All that is known of one call's answer.
+#[derive(Debug)]
+pub(crate) struct Recording {
+    /// The call, in its canonical spelling.
+    pub call: String,
+    pub kubectl: Option<Kubectl>,
+    pub output: Output,
+}
+
+/// A case's recordings, in the order in which they first appear.
+#[derive(Debug, Default)]
+pub(crate) struct Recordings {
+    namespace: Option<String>,
+    all: Vec<Recording>,
+    by_call: BTreeMap<String, usize>,
+    /// Commands for all objects of a kind, whose output was filed object by object.
+    complete: BTreeSet<String>,
+    fragments: usize,
+}
+
+impl Recordings {
+    pub fn read(files: &[CaseFile], namespace: Option<&str>) -> Result<Self, CaseError> {
+        let mut recordings = Self { namespace: namespace.map(str::to_owned), ..Self::default() };
+        for file in files {
+            if file.path() == jsonl::FILE {
+                jsonl::read(file)?.into_iter().for_each(|line| recordings.file_line(line));
+            } else if file.path().starts_with("commands/") {
+                recordings.file_paste(&file.text()?);
+            }
+        }
+        Ok(recordings)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Recording> {
+        self.all.iter()
+    }
+
+    fn get(&self, call: &str) -> Option<&Output> {
+        Some(&self.all[*self.by_call.get(call)?].output)
+    }
+
+    /// What a `kubectl` command means in this case.
+    fn kubectl(&self, line: &str) -> Option<Kubectl> {
+        Kubectl::parse(shell::remote(line).1)
+            .map(|command| command.within(self.namespace.as_deref()))
+    }
+
+    fn add_kubectl(&mut self, command: Kubectl, mut output: Output) {
+        if command.filtered || command.tail.is_some() {
+            output.status = match output.status {
+                Status::Ok => Status::Truncated,
+                // A filter that lets nothing through says nothing of what was there.
+                Status::Empty if command.filtered && output.text.trim().is_empty() => return,
+                status => status,
+            };
+        }
+        let command = Kubectl { tail: None, ..command.within(self.namespace.as_deref()) };
+        self.add(command.to_string(), Some(command), output);
+    }
+
+    fn add_fragment(&mut self, text: String) {
+        self.fragments += 1;
+        self.add(format!("{FRAGMENT} {}", self.fragments), None, Output::ok(text));
+    }
+
+    /// Two answers to one call are both kept, unless one of them failed.
+    fn add(&mut self, call: String, kubectl: Option<Kubectl>, mut output: Output) {
+        if output.status == Status::Empty && output.text.trim().is_empty() {
+            let lists = kubectl.as_ref().is_some_and(|command| command.verb != crate::Verb::Logs);
+            output.text = if lists { "No resources found\n" } else { "(no output)\n" }.to_owned();
+        }
+        let Some(&known) = self.by_call.get(&call) else {
+            self.by_call.insert(call.clone(), self.all.len());
+            return self.all.push(Recording { call, kubectl, output });
+        };
+        let known = &mut self.all[known].output;
+        match (known.status, output.status) {
+            (Status::Ok | Status::Truncated, Status::Ok | Status::Truncated) => {
+                if !known.text.trim_end().ends_with(output.text.trim_end()) {
+                    known.text.truncate(known.text.trim_end().len());
+                    known.text.extend(["\n\n", &output.text]);
+                }
+                if output.status == Status::Ok {
+                    known.status = Status::Ok;
+                }
+            }
+            (Status::Failed, _) | (Status::Empty, Status::Ok | Status::Truncated) => {
+                *known = output
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Splits output that holds several objects. It goes by lines, since pasted YAML seldom parses.
+
+use serde_json::Value;
+
+use crate::{
+    Format,
+    text::{dedent, indent},
+};
+
+/// One object's description or manifest.
+#[derive(Debug, Default)]
+pub(super) struct Object {
+    pub kind: Option<String>,
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    /// `Plain` for a description.
+    pub format: Format,
+    pub text: String,
+}
+
+fn field(lines: &[&str], key: &str) -> Option<String> {
+    let value = lines.iter().find_map(|line| line.strip_prefix(key))?;
+    let word = value.split_whitespace().next()?;
+    Some(word.trim_matches(['"', '\'']).to_owned())
+}
+
+/// Cuts before each line for which `starts` holds, given the lines since the last cut.
+fn cut<'a>(lines: &[&'a str], starts: impl Fn(&str, &[&str]) -> bool) -> Vec<Vec<&'a str>> {
+    let mut parts = vec![Vec::new()];
+    for &line in lines {
+        match parts.last_mut() {
+            Some(part) if !starts(line, part) => part.push(line),
+            _ => parts.push(vec![line]),
+        }
+    }
+    parts.retain(|part| part.iter().any(|line| !line.trim().is_empty()));
+    parts
+}
+
+pub(super) fn descriptions(text: &str) -> Vec<Object> {
+    let lines: Vec<&str> = text.lines().collect();
+    let starts = |line: &str, before: &[&str]| {
+        line.starts_with("Name:") && before.last().is_none_or(|last| last.trim().is_empty())
+    };
+    let describe = |lines: Vec<&str>| Object {
+        name: field(&[lines[0].trim_start()], "Name:"),
+        namespace: field(&lines, "Namespace:"),
+        text: lines.join("\n").trim_end().to_owned() + "\n",
+        ..Object::default()
+    };
+    cut(&lines, starts).into_iter().map(describe).collect()
+}
+
+pub(super) fn manifests(text: &str) -> Vec<Object> {
+    if text.trim_start().starts_with('{') {
+        return json(text);
+    }
+    let lines: Vec<&str> = text.lines().collect();
+    // Manifests are often pasted one after another with no `---` between them.
+    let starts = |line: &str, before: &[&str]| {
+        let repeats = |key| line.starts_with(key) && before.iter().any(|l| l.starts_with(key));
+        line.starts_with("---") || repeats("apiVersion:") || repeats("kind:")
+    };
+    let documents = cut(&lines, starts).into_iter().flat_map(|mut document| {
+        document.retain(|line| !line.starts_with("---"));
+        list_items(&document).unwrap_or_else(|| vec![dedent(&document)])
+    });
+    documents.filter(|text| !text.trim().is_empty()).map(yaml).collect()
+}
+
+/// The items of a `List`, each as if it had been asked for alone.
+fn list_items(document: &[&str]) -> Option<Vec<String>> {
+    let first = match document.first()?.starts_with("- ") {
+        true => 0,
+        false => document.iter().position(|line| line.trim_end() == "items:")? + 1,
+    };
+    let is_inside = |line: &&&str| !line.starts_with(|c: char| c.is_ascii_alphabetic());
+    let items: Vec<&str> = document[first..].iter().take_while(is_inside).copied().collect();
+    let margin = indent(items.first()?);
+    let starts =
+        |line: &str, _: &[&str]| indent(line) == margin && line[margin..].starts_with("- ");
+    let unlist = |mut item: Vec<&str>| {
+        let first = item[0].replacen("- ", "  ", 1);
+        item.remove(0);
+        dedent(&[&[first.as_str()], item.as_slice()].concat())
+    };
+    Some(cut(&items, starts).into_iter().map(unlist).collect())
+}
+
+fn yaml(text: String) -> Object {
+    let lines: Vec<&str> = text.lines().collect();
+    let after = lines.iter().skip_while(|line| !line.starts_with("metadata:")).skip(1);
+    let nested: Vec<&str> =
+        after.take_while(|line| !line.starts_with(char::is_alphabetic)).copied().collect();
+    let margin = nested.iter().map(|line| indent(line)).filter(|depth| *depth > 0).min();
+    let metadata: Vec<&str> =
+        nested.iter().filter(|line| Some(indent(line)) == margin).map(|line| line.trim()).collect();
+    Object {
+        kind: field(&lines, "kind:"),
+        name: field(&metadata, "name:"),
+        namespace: field(&metadata, "namespace:"),
+        format: Format::Yaml,
+        text: text.clone(),
+    }
+}
+
+fn json(text: &str) -> Vec<Object> {
+    let object = |value: &Value, text: String| {
+        let string = |pointer| value.pointer(pointer)?.as_str().map(str::to_owned);
+        Object {
+            kind: string("/kind"),
+            name: string("/metadata/name"),
+            namespace: string("/metadata/namespace"),
+            format: Format::Json,
+            text,
+        }
+    };
+    let value: Value = serde_json::from_str(text).unwrap_or_default();
+    match value["items"].as_array().filter(|items| !items.is_empty()) {
+        Some(items) => items.iter().map(|item| object(item, format!("{item:#}\n"))).collect(),
+        None => vec![object(&value, text.to_owned())],
+    }
+}

@@ -1,0 +1,153 @@
+//! Decides which command, if any, each block of a paste is the output of.
+//!
+//! A block that has none is filed by its shape. What has no known shape either becomes a fragment,
+//! and the prose becomes the notes, so that every line of a paste can be asked for.
+
+use super::{NOTES, Recordings, filing::status_of, objects};
+use crate::{
+    Kubectl, Output, Status, Verb, kubectl,
+    kubectl::kinds,
+    pasted::{self, Item, Shape, Typed, shape},
+    shell,
+};
+
+/// A command waits for its output past a lead-in such as "which gives:", but not past a paragraph.
+const MAX_LEAD_IN_LINES: usize = 1;
+
+/// The command whose output may come next.
+struct Current {
+    typed: Typed,
+    kubectl: Option<Kubectl>,
+    /// Whether the prose already holds the command.
+    is_mention: bool,
+    has_output: bool,
+}
+
+impl Recordings {
+    pub(super) fn file_paste(&mut self, text: &str) {
+        let mut current: Option<Current> = None;
+        for item in pasted::split(&pasted::clean(text)) {
+            let is_mention = matches!(item, Item::Mention(_));
+            let ends_output = match item {
+                Item::Command(typed) | Item::Mention(typed) => {
+                    let kubectl = self.kubectl(&typed.command);
+                    let next = Current { typed, kubectl, is_mention, has_output: false };
+                    self.retire(current.replace(next).filter(|c| !c.typed.command.is_empty()));
+                    current.take_if(|current| current.typed.command.is_empty());
+                    false
+                }
+                Item::Fence => current.as_ref().is_some_and(|current| current.has_output),
+                Item::Block(Shape::Prose, text) => {
+                    let is_paragraph = text.lines().count() > MAX_LEAD_IN_LINES
+                        || !text.trim_end().trim_end_matches('*').ends_with([':', '>']);
+                    self.add(NOTES.to_owned(), None, Output::ok(text));
+                    is_paragraph || current.as_ref().is_some_and(|current| current.has_output)
+                }
+                Item::Block(shape, text) => {
+                    let is_taken = self.file_block(current.as_ref(), shape, text);
+                    current.iter_mut().for_each(|current| current.has_output |= is_taken);
+                    !is_taken
+                }
+            };
+            if ends_output {
+                self.retire(current.take());
+            }
+        }
+        self.retire(current);
+    }
+
+    /// A command with no output was not run for all we know, so it is no evidence of absence.
+    fn retire(&mut self, command: Option<Current>) {
+        if let Some(command) = command.filter(|command| !command.has_output && !command.is_mention)
+        {
+            self.add(NOTES.to_owned(), None, Output::ok(format!("$ {}\n", command.typed.command)));
+        }
+    }
+
+    /// Returns whether the block was the current command's output.
+    fn file_block(&mut self, current: Option<&Current>, shape: Shape, text: String) -> bool {
+        let typed = current.and_then(|current| current.kubectl.as_ref());
+        let is_first = current.is_some_and(|current| !current.has_output);
+        let own = typed.filter(|typed| prints(typed, shape, &text, is_first));
+        let unfiled = match (shape, own) {
+            (Shape::Description, _) => self.file_objects(own, objects::descriptions(&text)),
+            (Shape::Yaml | Shape::Json, _) if own.is_none_or(Kubectl::prints_manifests) => {
+                self.file_objects(own, objects::manifests(&text))
+            }
+            (Shape::Table(kind), Some(own)) if own.prints_table() => {
+                match own.kind().or(kind) {
+                    Some(kind) => self.file_table(own, kind, text),
+                    None => self.add_kubectl(own.clone(), Output::ok(text)),
+                }
+                Vec::new()
+            }
+            (Shape::Table(Some(kind)), None) => {
+                let first_line = text.lines().next().unwrap_or_default();
+                let mut command = shape::table_command(kind, first_line);
+                // Who pastes no command has often picked the rows too.
+                command.filtered = true;
+                self.add_kubectl(command, Output::ok(text));
+                Vec::new()
+            }
+            _ => vec![text],
+        };
+        // Any output can come from a command that is not understood, such as `cat`.
+        let other = current.filter(|current| current.kubectl.is_none());
+        for text in unfiled {
+            match (own, other) {
+                (Some(own), _) => self.file_text(own, text),
+                (None, Some(other)) => self.file_other(&other.typed, text),
+                (None, None) => self.add_fragment(text),
+            }
+        }
+        own.is_some() || other.is_some()
+    }
+
+    /// Files output that has lost its shape, or never had one.
+    fn file_text(&mut self, command: &Kubectl, text: String) {
+        let status = self.keep_errors_quotable(&text, true);
+        let is_cut = command.verb == Verb::Describe || command.prints_manifests();
+        let filtered = command.filtered || is_cut;
+        self.add_kubectl(Kubectl { filtered, ..command.clone() }, Output { status, text });
+    }
+
+    fn file_other(&mut self, typed: &Typed, text: String) {
+        let status = self.keep_errors_quotable(&text, kubectl::arguments(&typed.command).is_some());
+        let call = shell::canonical(&typed.command, typed.host.as_deref());
+        self.add(call, None, Output { status, text });
+    }
+
+    /// A failed call is evidence of nothing. But an error that a person chose to paste, such as an
+    /// expired certificate, is often the very thing that they ask about.
+    fn keep_errors_quotable(&mut self, text: &str, is_kubectl: bool) -> Status {
+        let status = status_of(text, is_kubectl);
+        if status == Status::Failed || status == Status::Empty && text.trim().contains('\n') {
+            self.add_fragment(text.to_owned());
+        }
+        status
+    }
+}
+
+/// Whether a block can be the output of a command, or more of it.
+fn prints(command: &Kubectl, shape: Shape, text: &str, is_first: bool) -> bool {
+    let agrees = |kind: Option<&str>| match (command.kind(), kind) {
+        (Some(typed), Some(kind)) => typed == kind || is_first && kinds::built_in(typed).is_none(),
+        (Some(_), None) => is_first || shape == Shape::Description,
+        (None, _) => true,
+    };
+    let has_header = shape::is_header(text.lines().next().unwrap_or_default());
+    match shape {
+        Shape::Table(_) | Shape::Json if command.verb == Verb::Logs => !has_header,
+        Shape::Table(Some("events")) if command.verb == Verb::Describe => !has_header,
+        Shape::Table(kind) => {
+            command.prints_table()
+                && (agrees(kind) || is_first && !has_header && kind != Some("events"))
+        }
+        Shape::Description => {
+            command.verb == Verb::Describe && agrees(shape::described_kind(text).as_deref())
+        }
+        Shape::Yaml | Shape::Json => command.prints_manifests(),
+        Shape::Text => is_first || command.verb == Verb::Logs,
+        Shape::Prose => false,
+    }
+}

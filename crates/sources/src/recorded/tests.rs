@@ -1,0 +1,106 @@
+use std::sync::Arc;
+
+use serde_json::json;
+
+use crate::{
+    Case, Index, Output, Status,
+    testing::{ask, case},
+};
+
+fn recorded(commands: &[(&str, &str)]) -> Arc<Case> {
+    let line = |(command, output): &(&str, &str)| {
+        format!("{}\n", json!({"command": command, "output": output}))
+    };
+    case(&[("commands.jsonl", &commands.iter().map(line).collect::<String>())])
+}
+
+const HEADER: &str = "NAMESPACE   NAME   READY   STATUS    RESTARTS   AGE   LABELS\n";
+const CART: &str = "shop        cart   1/1     Running   0          1d    app=cart,tier=web\n";
+const WIKI: &str = "docs        wiki   1/1     Running   0          1d    app=wiki\n";
+
+#[test]
+fn a_list_answers_for_its_namespaces_names_and_labels() {
+    let case = recorded(&[("k get po -A --show-labels", &[HEADER, CART, WIKI].concat())]);
+    for call in ["kubectl get pods -n shop", "kubectl get pod/cart", "kubectl get po -l tier=web"] {
+        assert_eq!(ask(&case, call), Output::ok([HEADER, CART].concat()), "{call}");
+    }
+    assert_eq!(ask(&case, "kubectl get pods -o wide").status, Status::Truncated);
+    assert_eq!(ask(&case, "kubectl describe pod db"), Output::empty("pods \"db\" not found\n"));
+    assert_eq!(ask(&case, "kubectl describe pod cart").status, Status::Failed);
+}
+
+#[test]
+fn what_was_not_recorded_or_was_filtered_is_never_empty() {
+    let case = recorded(&[
+        ("kubectl get pods -A | grep cart", CART),
+        ("kubectl get services -n shop", ""),
+        ("kubectl get nodes | grep NotReady", ""),
+        ("kubectl get events", "Error from server (Forbidden): events is forbidden"),
+    ]);
+    assert_eq!(ask(&case, "kubectl get svc -n shop").status, Status::Empty);
+    for call in ["get pod wiki", "get svc -n docs", "get svc -A", "get no", "get ev", "get pvc"] {
+        assert_eq!(ask(&case, &format!("kubectl {call}")).status, Status::Failed, "{call}");
+    }
+}
+
+#[test]
+fn descriptions_are_found_alone_and_together() {
+    let [a, b] = ["a", "b"].map(|name| format!("Name:  {name}\nNamespace:  shop\nNode:  n\n"));
+    let together = recorded(&[("kubectl describe po -n shop", &format!("{a}\n\n{b}"))]);
+    assert_eq!(ask(&together, "kubectl describe pod b"), Output::ok(&b));
+    assert_eq!(ask(&together, "kubectl describe pods -n shop"), Output::ok(format!("{a}\n{b}")));
+    let apart = recorded(&[("kubectl describe pod b", &b), ("kubectl describe pod a", &a)]);
+    assert_eq!(ask(&apart, "kubectl describe pods"), Output::truncated(format!("{a}\n{b}")));
+    assert_eq!(ask(&apart, "kubectl describe pods b a"), Output::ok(format!("{b}\n{a}")));
+}
+
+#[test]
+fn one_object_comes_out_of_a_list_in_yaml_or_json() {
+    let item = |name| format!("- apiVersion: v1\n  kind: Service\n  metadata:\n    name: {name}\n");
+    let yaml = format!("apiVersion: v1\nitems:\n{}{}kind: List\n", item("a"), item("b"));
+    let json = json!({"items": [{"kind": "Pod", "metadata": {"name": "c"}}]}).to_string();
+    let case = recorded(&[("kubectl get svc -o yaml", &yaml), ("kubectl get po -o json", &json)]);
+    let b = "apiVersion: v1\nkind: Service\nmetadata:\n  name: b\n";
+    assert_eq!(ask(&case, "kubectl get service b -oyaml"), Output::ok(b));
+    assert!(ask(&case, "kubectl get pod c -o yaml").text.contains("\"name\": \"c\""));
+}
+
+#[test]
+fn a_log_is_found_by_its_pod_or_its_workload() {
+    let pod = "cart-7d9f8b6c5d-x2x4z";
+    let case = recorded(&[(&format!("kubectl logs -p {pod} -c app"), "one\ntwo\n")]);
+    for call in [pod, "deploy/cart", "-l app=cart"] {
+        assert_eq!(ask(&case, &format!("kubectl logs {call} -p --tail=1")).text, "two\n", "{call}");
+    }
+    for call in [pod, "-p cart-7d9f8b6c5d-zzzzz", "-p deploy/cart -c proxy"] {
+        assert_eq!(ask(&case, &format!("kubectl logs {call}")).status, Status::Failed, "{call}");
+    }
+}
+
+#[test]
+fn a_hosts_command_is_found_by_its_meaning() {
+    let lines = [
+        json!({"command": "sudo /bin/df -P -h", "host": "a", "output": "full"}),
+        json!({"command": "systemctl status db.service", "host": "a", "status": 3, "output": "dead"}),
+        json!({"command": "ssh root@b 'systemctl status db'", "status": 255, "output": "no route"}),
+    ];
+    let case = case(&[("commands.jsonl", &lines.map(|line| line.to_string()).join("\n"))]);
+    assert_eq!(ask(&case, "df -hP"), Output::ok("full"));
+    assert_eq!(ask(&case, "ssh a systemctl --no-pager status db"), Output::ok("dead"));
+    assert_eq!(ask(&case, "ssh b systemctl status db"), Output::failed("no route"));
+    for call in ["df -i", "ssh b df -hP", "systemctl status db"] {
+        assert_eq!(ask(&case, call).status, Status::Failed, "{call}");
+    }
+}
+
+#[test]
+fn the_index_of_a_thousand_recordings_is_short_and_lists_them_all() {
+    let calls: Vec<String> = (0..500)
+        .flat_map(|n| [format!("kubectl describe pods p{n} -n shop"), format!("ssh h{n} uptime")])
+        .collect();
+    let case = recorded(&calls.iter().map(|call| (call.as_str(), "text")).collect::<Vec<_>>());
+    let text = ask(&case, "case").text;
+    assert_eq!(text.lines().count(), 5, "{text}");
+    let listed: Vec<String> = Index::parse(&text).entries.into_iter().map(|e| e.call).collect();
+    assert!(listed.len() == calls.len() && calls.iter().all(|call| listed.contains(call)));
+}
