@@ -31,6 +31,8 @@ mod plan;
 mod rehearsal;
 #[cfg(any(test, feature = "scripted"))]
 pub mod scripted;
+#[cfg(test)]
+mod tests;
 
 pub use crew::{Crew, Kit};
 pub use desk::{Desk, Observed, Refusal};

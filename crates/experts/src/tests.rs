@@ -1,0 +1,229 @@
+//! A small domain, run on the real state machine.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use async_trait::async_trait;
+use inquest_belief::{Attempt, Digest, Proposal, Role, Stance};
+use inquest_reasoning::{Driver, Duty, Investigation, Outcome};
+use inquest_sources::{Case, CaseError, Manifest, Output, Tool, Toolbox};
+
+use crate::*;
+
+const GARDEN: &str = r#"name = "garden"
+lead = { name = "gardener" }
+
+[[roles]]
+name = "leaves"
+tools = ["look"]
+
+[[roles]]
+name = "soil"
+tools = ["look", "dig"]
+
+[rules]
+min_depth = 1
+max_depth = 1
+min_support = 2
+"#;
+
+/// Answers `NAME TEXT` with the text.
+struct Echo(&'static str);
+
+#[async_trait]
+impl Tool for Echo {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn usage(&self) -> String {
+        format!("{} TEXT", self.0)
+    }
+
+    fn canonical(&self, call: &str) -> Option<String> {
+        call.starts_with(self.0).then(|| call.to_lowercase())
+    }
+
+    async fn call(&self, call: &str) -> Output {
+        Output::ok(call.trim_start_matches(self.0).trim())
+    }
+}
+
+/// Makes each call, and links its answer to a hypothesis with a weight.
+struct Signs(&'static [(&'static str, &'static str, f64)]);
+
+#[async_trait]
+impl Expert for Signs {
+    async fn work(&self, desk: &mut Desk) -> Result<(), ExpertError> {
+        for &(call, name, weight) in self.0 {
+            let hypothesis = desk.findings.propose(Proposal::new(None, name, name))?;
+            if desk.brief().duty != Duty::Intake {
+                let observed = desk.call(call).await?;
+                let evidence = desk.quote(&observed, &observed.text)?;
+                desk.findings.link(hypothesis, evidence, weight, call)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Garden {
+    leaves: &'static [(&'static str, &'static str, f64)],
+}
+
+impl Team for Garden {
+    fn domain_file(&self) -> &str {
+        GARDEN
+    }
+
+    fn experts(&self) -> BTreeMap<Role, Arc<dyn Expert>> {
+        let soil = &[
+            ("dig wet", "rot", 2.0),
+            ("dig black roots", "rot", 2.0),
+            ("dig wet", "drought", -3.0),
+        ];
+        let experts = [
+            ("gardener", Signs(&[("", "drought", 0.0)])),
+            ("leaves", Signs(self.leaves)),
+            ("soil", Signs(soil)),
+        ];
+        experts.into_iter().map(|(role, signs)| (role.into(), Arc::new(signs) as _)).collect()
+    }
+
+    fn equip(&self, _: &Arc<Case>, _: Toolbox) -> Result<Toolbox, CaseError> {
+        Ok(Toolbox::default().with(Arc::new(Echo("look"))).with(Arc::new(Echo("dig"))))
+    }
+}
+
+fn crew(leaves: &'static [(&'static str, &'static str, f64)]) -> Crew {
+    Crew::default().with_team(Arc::new(Garden { leaves })).unwrap()
+}
+
+fn case(domain: &str) -> Arc<Case> {
+    let manifest = Manifest { domain: domain.into(), ..Manifest::new("The plant wilts.") };
+    Arc::new(Case::from_files("plant", &manifest, Vec::<(String, Vec<u8>)>::new()).unwrap())
+}
+
+async fn run(
+    leaves: &'static [(&'static str, &'static str, f64)],
+    settings: &[&str],
+) -> Investigation {
+    let request = Request {
+        settings: settings.iter().map(ToString::to_string).collect(),
+        ..Request::default()
+    };
+    rehearse(&crew(leaves), case("garden"), &request).await.unwrap()
+}
+
+fn stances(task: &Investigation) -> Vec<Stance> {
+    task.replica()
+        .settled()
+        .attempts()
+        .flat_map(Attempt::answers)
+        .map(|answer| answer.stance)
+        .collect()
+}
+
+#[tokio::test]
+async fn the_better_evidenced_role_wins_a_dispute_and_the_other_retracts() {
+    let task = run(&[("look limp", "drought", 2.0), ("look limp", "rot", 0.5)], &[]).await;
+    assert_eq!(stances(&task), [Stance::Retract]);
+    let verdict = task.verdict().unwrap();
+    assert_eq!(
+        (verdict.outcome, verdict.candidates[0].cause.as_deref()),
+        (Outcome::Concluded, Some("rot"))
+    );
+    let drought =
+        task.replica().settled().hypothesis(Proposal::new(None, "drought", "").id()).unwrap();
+    assert_eq!(
+        drought.retracted().map(|gone| gone.by.role.as_str()).collect::<Vec<_>>(),
+        ["leaves"]
+    );
+}
+
+#[tokio::test]
+async fn a_link_that_outweighs_the_objection_is_defended_and_the_task_stays_open() {
+    let leaves = &[
+        ("look limp", "drought", 3.5),
+        ("look crisp", "drought", 3.5),
+        ("look crisp", "rot", -0.1),
+    ];
+    let task = run(leaves, &[]).await;
+    assert!(
+        !stances(&task).is_empty() && stances(&task).iter().all(|&stance| stance == Stance::Defend)
+    );
+    assert_eq!(task.verdict().unwrap().outcome, Outcome::Inconclusive);
+}
+
+#[tokio::test]
+async fn a_call_that_the_task_has_made_is_free_however_it_is_spelled() {
+    let task = run(&[("look limp", "rot", 0.5), ("look LIMP", "rot", 0.5)], &[]).await;
+    assert!(task.journal().last().unwrap().round > 1);
+    assert_eq!(task.replica().settled().usage().tool_calls, 3);
+}
+
+#[tokio::test]
+async fn a_role_cannot_use_another_roles_tool_and_the_others_work_stands() {
+    let task = run(&[("dig deep", "drought", 1.0)], &[]).await;
+    let verdict = task.verdict().unwrap();
+    assert_eq!((verdict.outcome, verdict.degraded), (Outcome::Concluded, true));
+    assert_eq!(verdict.missing[0].reason, "this role may not use the tool `dig`");
+}
+
+#[tokio::test]
+async fn with_the_team_off_one_agent_has_every_tool() {
+    let task = run(&[("dig deep", "rot", 1.0)], &["team=off"]).await;
+    let roles: Vec<_> =
+        task.replica().settled().attempts().map(|attempt| attempt.job.role.as_str()).collect();
+    assert!(roles.iter().all(|role| ["gardener", "generalist"].contains(role)), "{roles:?}");
+    assert!(!task.verdict().unwrap().degraded);
+}
+
+#[test]
+fn auto_goes_on_to_a_model_only_if_a_worker_has_one() {
+    let crew = crew(&[]);
+    let drivers =
+        |offer| crew.plan(&case("garden"), &Request::default(), &[offer]).unwrap().drivers;
+    assert_eq!(drivers(crew.offer()), [Driver::Builtin]);
+    assert_eq!(drivers(Offer { model: true, ..crew.offer() }), [Driver::Builtin, Driver::Model]);
+}
+
+#[test]
+fn a_pinned_task_is_served_only_by_the_same_knowledge() {
+    let crew = crew(&[]);
+    let mut plan = crew.plan(&case("garden"), &Request::default(), &[]).unwrap();
+    let other = Offer { teams: [("garden".into(), Digest::of("newer"))].into(), model: false };
+    assert!(
+        plan.is_served_by(&other, Driver::Builtin) && !plan.is_served_by(&other, Driver::Model)
+    );
+    assert!(plan.pin(&crew.offer()) && !plan.pin(&other));
+    assert!(
+        plan.is_served_by(&crew.offer(), Driver::Builtin)
+            && !plan.is_served_by(&other, Driver::Builtin)
+    );
+}
+
+#[test]
+fn an_uploaded_case_cannot_name_a_path_to_read() {
+    let error = crew(&[]).plan(&case("./Cargo.toml"), &Request::default(), &[]).unwrap_err();
+    assert!(error.to_string().contains("there is no domain `./Cargo.toml`"), "{error}");
+}
+
+#[test]
+fn an_invalid_domain_file_is_refused_with_its_line() {
+    for (from, to, line, message) in [
+        ("min_support = 2", "min_support = 0", 15, "`min_support` must be at least 1"),
+        ("min_support = 2", "min_suport = 2", 15, "unknown field `min_suport`"),
+        (r#""soil""#, r#""leaves""#, 9, "two roles are named `leaves`"),
+        (r#"["look"]"#, r#""look""#, 6, "invalid type"),
+    ] {
+        let error = Domain::parse("garden.toml", &GARDEN.replace(from, to)).unwrap_err();
+        assert!(error.line == Some(line) && error.message.contains(message), "{error:?}");
+    }
+}
+
+#[test]
+fn a_domain_travels_as_one_file() {
+    let mut domain = Domain::parse("garden.toml", GARDEN).unwrap();
+    domain.documents.insert("watering.md".into(), "# Watering\n\"Little\" and often.".into());
+    assert_eq!(Domain::parse("sent", &domain.to_toml()).unwrap(), domain);
+}
