@@ -1,6 +1,7 @@
 //! The `inquest` command: flags, terminal output and wiring. Each command has a file of its own.
 
 mod error;
+mod import;
 mod terminal;
 
 use std::process::ExitCode;
@@ -18,11 +19,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Write a public benchmark as case folders and their labels
+    Import(import::Args),
+}
 
 impl Command {
     async fn run(self) -> Result<Exit> {
-        match self {}
+        match self {
+            Self::Import(args) => args.run(),
+        }
     }
 }
 
