@@ -1,0 +1,214 @@
+// The causal graph, laid out by d3-hierarchy, and the slider that replays it.
+
+const BOX = { width: 188, height: 62, gapX: 40, gapY: 10 };
+// What an open branch shows before "more": few enough to take in at a glance.
+const SHOWN = { hypotheses: 5, claims: 3 };
+// The printable width of an A4 or Letter page, in CSS pixels.
+const PAPER_WIDTH = 680;
+
+const STANDINGS = {
+  cause: "✓ cause",
+  focus: "◎ focus",
+  refuted: "✕ refuted",
+  vetoed: "⊘ vetoed",
+  pruned: "✂ pruned",
+};
+
+class Graph {
+  constructor(onHypothesis) {
+    this.onHypothesis = onHypothesis;
+    /** The reader's own choices, which outlast a new frame or a live update. */
+    this.opened = new Map();
+    this.unabridged = new Set();
+    /** The frame on show, or null to follow the latest. */
+    this.pinned = null;
+
+    this.slider = el("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Replay the rounds",
+      oninput: () => this.seek(this.slider.valueAsNumber),
+    });
+    this.caption = el("p.caption", { "aria-live": "polite" });
+    this.canvas = el("div.canvas");
+    this.element = el(
+      "figure.graph",
+      {},
+      el("div.replay", {}, el("label", {}, el("span", {}, "Replay"), this.slider), this.caption),
+      el("div.scroll", {}, this.canvas),
+      legend(),
+    );
+  }
+
+  show(page) {
+    this.page = page;
+    this.children = new Map();
+    page.report.hypotheses.forEach((hypothesis, index) => {
+      if (!this.children.has(hypothesis.parent)) this.children.set(hypothesis.parent, []);
+      this.children.get(hypothesis.parent).push({ hypothesis, index });
+    });
+    this.byId = new Map(page.report.hypotheses.map((hypothesis) => [hypothesis.id, hypothesis]));
+    this.slider.max = page.frames.length - 1;
+    this.draw();
+  }
+
+  seek(index) {
+    this.pinned = index === this.page.frames.length - 1 ? null : index;
+    this.draw();
+  }
+
+  draw() {
+    const index = this.pinned ?? this.page.frames.length - 1;
+    this.frame = this.page.frames[index];
+    this.slider.value = index;
+    this.slider.setAttribute("aria-valuetext", this.frame.title);
+    redraw(this.caption, el("strong", {}, this.frame.title), " ", this.frame.reason);
+
+    this.path = new Set();
+    for (let id = this.frame.focus; id; id = this.byId.get(id)?.parent) this.path.add(id);
+    const root = d3.hierarchy({ kind: "symptom", key: "symptom" }, (node) => this.below(node));
+    const layout = d3.tree().nodeSize([BOX.height + BOX.gapY, BOX.width + BOX.gapX]);
+    const nodes = [];
+    layout.separation((a, b) => (a.parent === b.parent ? 1 : 1.2))(root).eachBefore((node) => nodes.push(node));
+
+    const top = Math.min(...nodes.map((node) => node.x));
+    for (const node of nodes) [node.left, node.top] = [node.y, node.x - top];
+    const width = Math.max(...nodes.map((node) => node.left)) + BOX.width + 16;
+    const height = Math.max(...nodes.map((node) => node.top)) + BOX.height;
+    Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
+    this.canvas.style.setProperty("--print-zoom", Math.min(1, PAPER_WIDTH / width));
+    const edges = svg("svg", { width, height, "aria-hidden": "true" }, root.links().map(edge));
+    redraw(this.canvas, edges, nodes.map((node) => this.box(node)));
+  }
+
+  /** All that hangs under a hypothesis in this frame, or under the symptom. */
+  branches(hypothesis) {
+    const { confidences, step } = this.frame;
+    const hypotheses = (this.children.get(hypothesis?.id ?? null) ?? [])
+      .filter(({ index }) => confidences[index] !== null)
+      .map(({ hypothesis, index }) => ({
+        kind: "hypothesis",
+        key: hypothesis.id,
+        hypothesis,
+        confidence: confidences[index],
+        onPath: this.path.has(hypothesis.id),
+      }))
+      .sort((a, b) => b.confidence - a.confidence);
+    const claims = (hypothesis?.claims ?? [])
+      .filter((claim) => claim.step < step)
+      .map((claim) => ({ kind: "claim", key: claim.id, claim }));
+    return { hypotheses, claims };
+  }
+
+  isOpen(node) {
+    const telling = node.onPath || node.key === this.frame.left;
+    return node.kind === "symptom" || (this.opened.get(node.key) ?? telling);
+  }
+
+  below(node) {
+    if (!this.isOpen(node)) return null;
+    const { hypotheses, claims } = this.branches(node.hypothesis);
+    const abridge = (all, what, noun) => {
+      const key = `${node.key}/${what}`;
+      if (this.unabridged.has(key) || all.length <= SHOWN[what] + 1) return all;
+      const shown = all.filter((child, place) => place < SHOWN[what] || child.onPath);
+      return [...shown, { kind: "more", key, label: `${all.length - shown.length} more ${noun}` }];
+    };
+    return [...abridge(hypotheses, "hypotheses", "hypotheses"), ...abridge(claims, "claims", "quotes")];
+  }
+
+  standing({ hypothesis }) {
+    const final = this.pinned === null && hypothesis.standing in STANDINGS;
+    if (final) return hypothesis.standing;
+    if (hypothesis.id === this.frame.focus) return "focus";
+    return this.frame.pruned.includes(hypothesis.id) ? "pruned" : "open";
+  }
+
+  box({ data, left, top }) {
+    const style = { left: `${left}px`, top: `${top}px`, width: `${BOX.width}px`, height: `${BOX.height}px` };
+    const content = {
+      symptom: () => this.symptomBox(),
+      hypothesis: () => this.hypothesisBox(data),
+      claim: () => this.claimBox(data),
+      more: () => this.moreBox(data),
+    };
+    return el("div.place", { style }, content[data.kind]());
+  }
+
+  symptomBox() {
+    const symptom = this.page.report.symptom;
+    return el("div.node.symptom", { title: symptom }, el("span.tag", {}, "symptom"), el("span.label", {}, symptom));
+  }
+
+  hypothesisBox(node) {
+    const { hypothesis, confidence, key } = node;
+    const standing = this.standing(node);
+    const { hypotheses, claims } = this.branches(hypothesis);
+    const [count, open] = [hypotheses.length + claims.length, this.isOpen(node)];
+    const toggle = () => {
+      this.opened.set(key, !open);
+      this.draw();
+    };
+    return [
+      el(
+        `button.node.hypothesis.${standing}.${node.onPath ? "on-path" : ""}`,
+        { type: "button", title: hypothesis.statement, "data-key": key, onclick: () => this.onHypothesis(hypothesis) },
+        el("span.label", {}, hypothesis.label),
+        el("span.figures", {}, el("b", {}, percent(confidence)), meter(confidence), el("span.tag", {}, STANDINGS[standing])),
+      ),
+      count > 0 &&
+        el(
+          "button.fold",
+          {
+            type: "button",
+            "aria-expanded": String(open),
+            "aria-label": `${open ? "Fold" : "Unfold"} ${hypothesis.label}`,
+            "data-key": `${key}/fold`,
+            onclick: toggle,
+          },
+          open ? "‹" : String(count),
+        ),
+    ];
+  }
+
+  claimBox({ claim, key }) {
+    const supports = claim.weight >= 0;
+    return el(
+      `button.node.claim.${supports ? "supports" : "refutes"}`,
+      { type: "button", title: claim.reason, "data-key": key, onclick: () => openQuote(this.page, claim.evidence) },
+      el("span.tag", {}, supports ? "+ supports" : "− refutes"),
+      el("span.label", {}, claim.reason),
+    );
+  }
+
+  moreBox({ key, label }) {
+    const reveal = () => {
+      this.unabridged.add(key);
+      this.draw();
+    };
+    return el("button.node.more", { type: "button", onclick: reveal }, label);
+  }
+}
+
+function edge({ source, target }) {
+  const [x1, y1] = [source.left + BOX.width, source.top + BOX.height / 2];
+  const [x2, y2] = [target.left, target.top + BOX.height / 2];
+  const { claim, onPath } = target.data;
+  const kind = claim ? (claim.weight >= 0 ? "supports" : "refutes") : onPath ? "on-path" : "";
+  const middle = (x1 + x2) / 2;
+  return svg("path", { class: `edge ${kind}`, d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}` });
+}
+
+function legend() {
+  const key = (kind, text) =>
+    el("span", {}, svg("svg", { width: 26, height: 8 }, svg("path", { class: `edge ${kind}`, d: "M0 4h26" })), text);
+  return el(
+    "figcaption",
+    {},
+    key("on-path", "path of the focus"),
+    key("supports", "+ supports"),
+    key("refutes", "− refutes"),
+    el("span", {}, el("i.swatch"), "pruned or ruled out"),
+    el("span.screen-only", {}, "Select a box for its details, or a number to unfold a branch."),
+  );
+}

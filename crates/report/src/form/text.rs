@@ -1,0 +1,181 @@
+//! The report on a terminal.
+
+use anstyle::{AnsiColor, Style};
+
+use crate::model::{Outcome, Report};
+use crate::outline::{Headline, Item, Mark, Outline, Quote, Section, Table};
+use crate::words::{one_line, percent, shortened};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const WARN: Style = AnsiColor::Yellow.on_default().bold();
+const CODE: Style = AnsiColor::Cyan.on_default();
+
+// The brief form should fit a screen or two: its reader was asleep five minutes ago.
+const LEADING_ITEMS: usize = 5;
+const OTHER_ITEMS: usize = 3;
+const CHILDREN: usize = 2;
+const QUOTES: usize = 2;
+const QUOTE_LINES: usize = 4;
+const LINE_CHARS: usize = 300;
+
+/// How to set a report on a terminal.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// Prose wraps at this column. Quotes and commands never wrap, so that they can be copied.
+    pub width: usize,
+    /// Every section in full, rather than what can be read in a minute.
+    pub full: bool,
+}
+
+impl Report {
+    /// The report with ANSI colours, which the caller strips where they are not wanted.
+    pub fn text(&self, layout: Layout) -> String {
+        let outline = Outline::of(self);
+        let mut screen = Screen { layout, lines: Vec::new() };
+        screen.headline(self, &outline.headline);
+        for (place, section) in outline.sections.iter().enumerate() {
+            if section.brief || layout.full {
+                screen.section(section, if place == 0 { LEADING_ITEMS } else { OTHER_ITEMS });
+            }
+        }
+        screen.lines.push(String::new());
+        for caution in &outline.headline.cautions {
+            screen.prose(&format!("{WARN}!{WARN:#} "), "  ", &one_line(caution));
+        }
+        screen.lines.push(styled(DIM, &outline.headline.effort));
+        if layout.full {
+            screen.lines.extend(outline.colophon.iter().map(|line| styled(DIM, line)));
+        }
+        screen.lines.join("\n")
+    }
+}
+
+struct Screen {
+    layout: Layout,
+    lines: Vec<String>,
+}
+
+impl Screen {
+    fn limit(&self, brief: usize) -> usize {
+        if self.layout.full { usize::MAX } else { brief }
+    }
+
+    fn prose(&mut self, first: &str, rest: &str, text: &str) {
+        let options = textwrap::Options::new(self.layout.width)
+            .initial_indent(first)
+            .subsequent_indent(rest)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .break_words(false);
+        self.lines.push(textwrap::fill(text, options));
+    }
+
+    fn headline(&mut self, report: &Report, headline: &Headline) {
+        let symptom = shortened(&report.symptom, self.limit(LINE_CHARS));
+        self.prose("", "", &format!("{}  {}", styled(BOLD, &report.case), one_line(&symptom)));
+        let tone = match report.outcome {
+            Some(Outcome::Concluded) => GOOD,
+            Some(Outcome::Failed) => BAD,
+            _ => WARN,
+        };
+        let mut status = vec![styled(tone, headline.status)];
+        if let Some(cause) = &headline.cause {
+            status.extend(cause.object.iter().chain(&cause.cause).map(|name| styled(BOLD, name)));
+            status.push(format!("({} confident)", percent(cause.confidence)));
+        }
+        self.lines.extend([String::new(), status.join("  ")]);
+        for text in std::iter::once(&headline.title).chain(&headline.detail) {
+            self.prose("  ", "  ", &one_line(text));
+        }
+        if !report.next_steps.is_empty() {
+            self.lines.extend([String::new(), styled(BOLD, headline.next)]);
+        }
+        for step in &report.next_steps {
+            self.prose("  > ", "    ", &one_line(step));
+        }
+    }
+
+    fn section(&mut self, section: &Section, limit: usize) {
+        self.lines.extend([String::new(), styled(BOLD, section.title)]);
+        self.items(&section.items, "  ", limit);
+        if let Some(table) = &section.table {
+            self.table(table);
+        }
+    }
+
+    /// What speaks against a claim is never left out to save room.
+    fn items(&mut self, items: &[Item], indent: &str, limit: usize) {
+        let mut left_out = 0;
+        for (place, item) in items.iter().enumerate() {
+            if place < self.limit(limit) || item.mark == Mark::Refutes {
+                self.item(item, indent);
+            } else {
+                left_out += 1;
+            }
+        }
+        if left_out > 0 {
+            self.lines.push(format!("{indent}{DIM}and {left_out} more (--full){DIM:#}"));
+        }
+    }
+
+    fn item(&mut self, item: &Item, indent: &str) {
+        let sign = match item.mark {
+            Mark::Plain => styled(DIM, "*"),
+            Mark::Supports => styled(GOOD, "+"),
+            Mark::Refutes => styled(BAD, "-"),
+            Mark::Rejected => styled(DIM, "x"),
+            Mark::Backtrack => styled(WARN, "<"),
+            Mark::Warning => styled(WARN, "!"),
+        };
+        let parts = [
+            item.label.as_deref().map(|label| styled(BOLD, label)),
+            item.code.as_deref().map(|code| styled(CODE, code)),
+            (!item.text.is_empty()).then(|| one_line(&item.text)),
+            item.aside.as_deref().map(|aside| styled(DIM, &format!("({aside})"))),
+            item.confidence.map(|confidence| styled(BOLD, &percent(confidence))),
+        ];
+        let parts: Vec<_> = parts.into_iter().flatten().collect();
+        let inner = format!("{indent}  ");
+        self.prose(&format!("{indent}{sign} "), &inner, &parts.join("  "));
+        let quotes = &item.quotes[..item.quotes.len().min(self.limit(QUOTES))];
+        for from_one_call in quotes.chunk_by(|one, other| one.call == other.call) {
+            self.quotes(from_one_call, &inner);
+        }
+        self.items(&item.children, &inner, CHILDREN);
+    }
+
+    fn quotes(&mut self, quotes: &[Quote], indent: &str) {
+        let Some(first) = quotes.first() else { return };
+        self.lines.push(format!("{indent}{}", styled(DIM, &format!("$ {}", first.call))));
+        for quote in quotes {
+            let mut lines = quote.text.lines().filter(|line| !line.trim().is_empty());
+            for line in lines.by_ref().take(self.limit(QUOTE_LINES)) {
+                let line = shortened(line.trim(), self.limit(LINE_CHARS));
+                self.lines.push(format!("{indent}{DIM}|{DIM:#} {}", styled(CODE, &line)));
+            }
+            if lines.next().is_some() {
+                self.lines.push(format!("{indent}{DIM}| …{DIM:#}"));
+            }
+        }
+    }
+
+    fn table(&mut self, table: &Table) {
+        let head: Vec<String> = table.columns.iter().map(|&column| column.into()).collect();
+        let rows = || std::iter::once(&head).chain(&table.rows);
+        let width =
+            |column: usize| rows().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        for row in rows() {
+            let cells = row.iter().enumerate().map(|(column, cell)| match column {
+                0 => format!("  {:<1$}", one_line(cell), width(column)),
+                _ => format!("  {cell:>0$}", width(column)),
+            });
+            self.lines.push(cells.collect());
+        }
+    }
+}
+
+fn styled(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", one_line(text))
+}

@@ -1,0 +1,172 @@
+//! From a task's record to its report.
+
+mod debate;
+mod graph;
+mod work;
+
+use std::sync::Arc;
+
+use inquest_belief::{Attempt, Belief, NoteKind, Outputs, Replica};
+use inquest_reasoning::{self as reasoning, Charter, Entry, Standings, Verdict};
+
+use crate::Outcome;
+use crate::model::{Candidate, EarlierVerdict, Remark, Report, Transition, TransitionKind};
+
+/// All that is known of one task.
+#[derive(Clone, Copy)]
+pub struct Dossier<'a> {
+    /// The task's id.
+    pub task: &'a str,
+    /// The case's name.
+    pub case: &'a str,
+    /// The symptom, as the case gives it.
+    pub symptom: &'a str,
+    /// The domain's name.
+    pub domain: &'a str,
+    /// The roles and rules.
+    pub charter: &'a Charter,
+    /// The graph's changes.
+    pub replica: &'a Replica,
+    /// The state machine's decisions.
+    pub journal: &'a [Entry],
+    /// The outputs that the changes cite.
+    pub outputs: &'a Outputs,
+}
+
+impl<'a> Dossier<'a> {
+    /// The entry that ended the task, unless it runs.
+    fn ending(&self) -> Option<(&'a Entry, &'a Verdict)> {
+        self.journal.last().and_then(|entry| Some((entry, entry.verdict()?)))
+    }
+
+    /// A verdict is frozen at its vector. A running task shows work as it arrives.
+    pub(crate) fn belief(&self) -> Arc<Belief> {
+        let frozen = self.ending().and_then(|(entry, _)| self.replica.settled_at(&entry.vector));
+        frozen.unwrap_or_else(|| self.replica.live())
+    }
+
+    pub(crate) fn round_of(&self, step: u32) -> u32 {
+        self.journal.iter().rfind(|entry| entry.step <= step).map_or(0, |entry| entry.round)
+    }
+}
+
+/// A dossier, with the view that the report is of.
+struct Reader<'a> {
+    dossier: Dossier<'a>,
+    belief: &'a Belief,
+    standings: Standings,
+}
+
+impl Report {
+    /// The report of a task as it stands.
+    pub fn of(dossier: Dossier<'_>) -> Self {
+        let belief = dossier.belief();
+        let standings = Standings::of(&belief, &dossier.charter.rules);
+        let reader = Reader { dossier, belief: &belief, standings };
+        let usage = belief.usage();
+        let transitions: Vec<_> = dossier.journal.iter().map(|e| reader.transition(e)).collect();
+        let count = |kind| transitions.iter().filter(|transition| transition.kind == kind).count();
+        let (rulings, dissent) = reader.rulings_and_dissent();
+        let mut report = Self {
+            case: dossier.case.into(),
+            rounds: dossier.journal.last().map_or(0, |entry| entry.round),
+            tool_calls: usage.tool_calls,
+            model_calls: usage.model_calls,
+            task: dossier.task.into(),
+            symptom: dossier.symptom.into(),
+            backtracks: count(TransitionKind::Backtrack),
+            drill_downs: count(TransitionKind::DrillDown),
+            hypotheses: reader.hypotheses(),
+            transitions,
+            roles: reader.role_trees(),
+            cross_examination: reader.exchanges(),
+            rulings,
+            dissent,
+            retractions: reader.retractions(),
+            edits: reader.edits(),
+            earlier_verdicts: reader.earlier_verdicts(),
+            unseen: reader.unseen(),
+            missing_work: reader.missing_work(),
+            warnings: reader.notes(NoteKind::Warning),
+            dropped: usage.dropped,
+            references: reader.notes(NoteKind::Reference),
+            requests: reader.requests(),
+            cost: reader.cost(),
+            domain: dossier.domain.into(),
+            notice: dossier.charter.notice.clone(),
+            knowledge: reader.notes(NoteKind::Knowledge).into_iter().map(|it| it.text).collect(),
+            ..Self::default()
+        };
+        if let Some((entry, verdict)) = dossier.ending() {
+            report.outcome = Some(verdict.outcome);
+            report.candidates = verdict.candidates.iter().map(candidate).collect();
+            report.also_found = verdict.also_found.iter().map(candidate).collect();
+            report.next_steps.clone_from(&verdict.next);
+            report.reason.clone_from(&entry.reason);
+            report.degraded = verdict.degraded;
+        }
+        report.evidence = reader.evidence(&report);
+        report
+    }
+}
+
+impl Reader<'_> {
+    fn transition(&self, entry: &Entry) -> Transition {
+        use reasoning::Transition as Move;
+
+        // A hypothesis that was aggregated since then goes by another id.
+        let current = |&id| self.belief.hypothesis(id).map(|hypothesis| hypothesis.id());
+        let (mut focus, mut pruned) = (entry.focus, Vec::new());
+        let kind = match &entry.transition {
+            Move::Intake => TransitionKind::Intake,
+            Move::Investigate => TransitionKind::Investigate,
+            Move::DrillDown => TransitionKind::DrillDown,
+            Move::CrossExamine => TransitionKind::CrossExamine,
+            Move::Rule => TransitionKind::Rule,
+            Move::Escalate => TransitionKind::Escalate,
+            Move::Resume => TransitionKind::Resume,
+            Move::Backtrack { pruned: below, .. } => {
+                pruned = below.iter().filter_map(current).collect();
+                TransitionKind::Backtrack
+            }
+            Move::End(verdict) => {
+                focus = verdict.candidates.first().map(|best| best.hypothesis);
+                match verdict.outcome {
+                    Outcome::Concluded => TransitionKind::Conclude,
+                    _ => TransitionKind::Stop,
+                }
+            }
+        };
+        let (focus, reason) = (focus.as_ref().and_then(current), entry.reason.clone());
+        Transition { round: entry.round, kind, focus, pruned, reason }
+    }
+
+    fn earlier_verdicts(&self) -> Vec<EarlierVerdict> {
+        let earlier = self.dossier.journal.split_last().map_or(&[][..], |(_, earlier)| earlier);
+        let of = |entry: &Entry| {
+            let verdict = entry.verdict()?;
+            let candidate = verdict.candidates.first().map(candidate);
+            Some(EarlierVerdict { round: entry.round, outcome: verdict.outcome, candidate })
+        };
+        earlier.iter().filter_map(of).collect()
+    }
+
+    /// Each remark of a kind once, from the first role that made it.
+    fn notes(&self, kind: NoteKind) -> Vec<Remark> {
+        let mut remarks: Vec<Remark> = Vec::new();
+        for attempt @ Attempt { job, .. } in self.belief.attempts() {
+            for note in attempt.notes().filter(|note| note.kind == kind) {
+                if remarks.iter().all(|remark| remark.text != note.text) {
+                    remarks.push(Remark { by: job.role.clone(), text: note.text.clone() });
+                }
+            }
+        }
+        remarks
+    }
+}
+
+fn candidate(candidate: &reasoning::Candidate) -> Candidate {
+    let reasoning::Candidate { hypothesis, object, cause, statement, confidence } =
+        candidate.clone();
+    Candidate { object, cause, statement, confidence, hypothesis }
+}

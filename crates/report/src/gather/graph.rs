@@ -1,0 +1,126 @@
+//! The hypotheses, their evidence, and each role's share of them.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use inquest_belief::{self as belief, EvidenceId, Link, Op, Role};
+use inquest_reasoning::opinions;
+
+use super::Reader;
+use crate::model::{Claim, Diagnosis, Evidence, Hypothesis, Remark, Report, RoleTree, Standing};
+use crate::{Outcome, words::label};
+
+impl<'a> Reader<'a> {
+    /// Each parent before its children, and the likelier sibling first.
+    fn ranked(&self) -> Vec<belief::Hypothesis<'a>> {
+        let below = |parent| self.standings.ranked(self.belief, parent).into_iter().rev();
+        let (mut ranked, mut stack) = (Vec::new(), Vec::from_iter(below(None)));
+        while let Some(hypothesis) = stack.pop() {
+            ranked.push(hypothesis);
+            stack.extend(below(Some(hypothesis.id())));
+        }
+        ranked
+    }
+
+    pub(super) fn hypotheses(&self) -> Vec<Hypothesis> {
+        let mut steps = BTreeMap::new();
+        for attempt in self.belief.attempts() {
+            for op in &attempt.ops {
+                if let Op::Link(link) = op {
+                    steps.entry(link.id()).or_insert(attempt.job.step);
+                }
+            }
+        }
+        let of = |hypothesis: belief::Hypothesis<'_>| {
+            let mut claims: Vec<_> = hypothesis.links().map(|(link, _)| claim(link)).collect();
+            claims.iter_mut().for_each(|claim| claim.step = steps.get(&claim.id).map_or(0, |&s| s));
+            claims.sort_by_key(|claim| {
+                Reverse((claim.decisive, claim.weight.thousandths().unsigned_abs()))
+            });
+            Hypothesis {
+                id: hypothesis.id(),
+                parent: hypothesis.parent_id(),
+                label: label(hypothesis),
+                statement: hypothesis.statement().into(),
+                confidence: self.standings.get(hypothesis.id()).confidence(),
+                standing: self.standing(hypothesis),
+                veto: veto(hypothesis),
+                visits: hypothesis.visits(),
+                version: hypothesis.heads().last().map(|head| head.id),
+                claims,
+            }
+        };
+        self.ranked().into_iter().map(of).collect()
+    }
+
+    fn standing(&self, hypothesis: belief::Hypothesis<'_>) -> Standing {
+        let verdict = self.dossier.ending().map(|(_, verdict)| verdict);
+        let cause = verdict.filter(|verdict| verdict.outcome == Outcome::Concluded);
+        let cause = cause.and_then(|verdict| verdict.candidates.first());
+        let opposed = hypothesis.links().any(|(link, _)| link.weight.refutes());
+        if cause.is_some_and(|cause| cause.hypothesis == hypothesis.id()) {
+            Standing::Cause
+        } else if hypothesis.is_vetoed() {
+            Standing::Vetoed
+        } else if opposed && self.standings.get(hypothesis.id()).score < 0.0 {
+            Standing::Refuted
+        } else {
+            Standing::Open
+        }
+    }
+
+    /// Every quote: those behind the candidates, then the others that are linked, then the rest.
+    pub(super) fn evidence(&self, report: &Report) -> Vec<Evidence> {
+        let lineages = report.candidates.iter().flat_map(|it| report.lineage(it.hypothesis));
+        let claims = lineages.chain(&report.hypotheses).flat_map(|hypothesis| &hypothesis.claims);
+        let ids = claims.map(|claim| claim.evidence).chain(self.belief.quotes().map(|(id, _)| id));
+        let mut seen = BTreeSet::new();
+        let of = |id: EvidenceId| {
+            let belief::Evidence { observation, span, quote, .. } = self.belief.evidence(id)?;
+            let belief::Observation { call, output, .. } = self.belief.observation(*observation)?;
+            Some(Evidence {
+                id,
+                call: call.clone(),
+                quote: quote.clone(),
+                output: *output,
+                span: *span,
+            })
+        };
+        ids.filter(|&id| seen.insert(id)).filter_map(of).collect()
+    }
+
+    pub(super) fn role_trees(&self) -> Vec<RoleTree> {
+        let mut trees: BTreeMap<&Role, Vec<Diagnosis>> = BTreeMap::new();
+        for hypothesis in self.ranked() {
+            let opinions = opinions(hypothesis);
+            let mut links: BTreeMap<&Role, Vec<_>> = BTreeMap::new();
+            for (link, _) in hypothesis.links() {
+                links.entry(&link.author).or_default().push(link.id());
+            }
+            for (role, links) in links {
+                let (hypothesis, confidence) = (hypothesis.id(), opinions.get(role).copied());
+                trees.entry(role).or_default().push(Diagnosis { hypothesis, confidence, links });
+            }
+        }
+        let tree = |(role, diagnoses): (&Role, _)| RoleTree { role: role.clone(), diagnoses };
+        trees.into_iter().map(tree).collect()
+    }
+}
+
+pub(super) fn claim(link: &Link) -> Claim {
+    Claim {
+        id: link.id(),
+        evidence: link.evidence,
+        role: link.author.clone(),
+        weight: link.weight,
+        decisive: link.decisive,
+        reason: link.reason.clone(),
+        step: 0,
+    }
+}
+
+fn veto(hypothesis: belief::Hypothesis<'_>) -> Option<Remark> {
+    let versions = hypothesis.is_vetoed().then(|| hypothesis.versions())?;
+    let version = versions.into_iter().rfind(|version| version.revision.vetoed == Some(true))?;
+    Some(Remark { by: version.job.as_ref()?.role.clone(), text: version.revision.reason.clone() })
+}

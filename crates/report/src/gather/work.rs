@@ -1,0 +1,64 @@
+//! What was asked for, what did not come, and what it all cost.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inquest_belief::{Observation, Role, Status, Usage};
+
+use super::Reader;
+use crate::model::{Cost, Remark, Request, Unseen};
+
+impl Reader<'_> {
+    /// In the order in which they were made. Roles that work at the same time come by name.
+    pub(super) fn requests(&self) -> Vec<Request> {
+        let jobs = self.belief.attempts().filter(|attempt| !attempt.job.is_edit());
+        let requests = jobs.flat_map(|attempt| {
+            attempt.observations().map(|observation| Request {
+                round: self.dossier.round_of(attempt.job.step),
+                role: attempt.job.role.clone(),
+                call: observation.call.clone(),
+                status: observation.status,
+            })
+        });
+        requests.collect()
+    }
+
+    /// The calls that failed, and that no other try answered.
+    pub(super) fn unseen(&self) -> Vec<Unseen> {
+        let all = || self.belief.attempts().flat_map(|attempt| attempt.observations());
+        let answered = all().filter(|observation| observation.status != Status::Failed);
+        let mut told: BTreeSet<_> = answered.map(|observation| &observation.call).collect();
+        let of = |Observation { call, output, .. }: &Observation| {
+            let reason = self.dossier.outputs.get(output).and_then(|text| text.lines().next());
+            Unseen { call: call.clone(), reason: reason.unwrap_or("no answer").into() }
+        };
+        all().filter(|observation| told.insert(&observation.call)).map(of).collect()
+    }
+
+    pub(super) fn missing_work(&self) -> Vec<Remark> {
+        let missing = self.dossier.journal.iter().flat_map(|entry| &entry.missing);
+        let remarks = missing.map(|missing| {
+            let round = self.dossier.round_of(missing.job.step);
+            let text = format!("did not finish round {round}: {}", missing.reason);
+            Remark { by: missing.job.role.clone(), text }
+        });
+        remarks.collect()
+    }
+
+    pub(super) fn cost(&self) -> Vec<Cost> {
+        let mut by_role: BTreeMap<&Role, (u32, Usage)> = BTreeMap::new();
+        for attempt in self.belief.attempts().filter(|attempt| !attempt.job.is_edit()) {
+            let (jobs, usage) = by_role.entry(&attempt.job.role).or_default();
+            (*jobs, *usage) = (*jobs + 1, *usage + attempt.usage);
+        }
+        let costs = by_role.into_iter().map(|(role, (jobs, usage))| Cost {
+            role: role.clone(),
+            jobs,
+            tool_calls: usage.tool_calls,
+            model_calls: usage.model_calls,
+            prompt_tokens: usage.prompt_tokens,
+            completion_tokens: usage.completion_tokens,
+            dropped: usage.dropped,
+        });
+        costs.collect()
+    }
+}

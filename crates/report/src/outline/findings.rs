@@ -1,0 +1,123 @@
+//! The sections that a reader needs in order to check the verdict.
+
+use std::collections::BTreeSet;
+
+use super::{Item, Mark, Section, Writer};
+use crate::model::{Candidate, Hypothesis, Opinion, Outcome, Remark, Standing, TransitionKind};
+
+/// Past these, a ranked list is a reference rather than advice. The JSON has every candidate.
+const CANDIDATES: usize = 5;
+/// A failed call is the only gap that can be long; the list of requests has them all.
+const UNSEEN: usize = 8;
+/// A large graph refutes dozens of hypotheses that nobody suspected. The graph shows them all.
+const RULED_OUT: usize = 6;
+
+impl Writer<'_> {
+    pub(super) fn findings(&self) -> Vec<Section> {
+        let report = self.report;
+        let verdict = match report.cause() {
+            Some(cause) => Section::new("Evidence", self.case_for(cause)),
+            None => Section::new("Candidates", self.candidates(&report.candidates)),
+        };
+        let sections = [
+            verdict,
+            Section::new("Also found", self.candidates(&report.also_found)),
+            Section::new("Ruled out", self.ruled_out()),
+            Section::new("Backtracks", self.backtracks()),
+            Section::new("Dissent", report.dissent.iter().map(|dissent| self.opinion(dissent))),
+            Section::new("Could not be seen", self.gaps()),
+            Section::new("Warnings", report.warnings.iter().map(warning)),
+            Section::new("Edits", report.edits.iter().map(remark)),
+            Section::new("Earlier verdicts", self.earlier_verdicts()),
+        ];
+        sections.into_iter().map(|section| Section { brief: true, ..section }).collect()
+    }
+
+    /// The reasons for and against a cause, then those of its ancestors that quote something more.
+    fn case_for(&self, candidate: &Candidate) -> Vec<Item> {
+        let mut quoted = BTreeSet::new();
+        let mut claims = Vec::new();
+        for hypothesis in self.report.lineage(candidate.hypothesis) {
+            claims.extend(hypothesis.claims.iter().filter(|c| !quoted.contains(&c.evidence)));
+            quoted.extend(hypothesis.claims.iter().map(|claim| claim.evidence));
+        }
+        self.reasons(claims)
+    }
+
+    fn candidates(&self, candidates: &[Candidate]) -> Vec<Item> {
+        let item = |candidate: &Candidate| {
+            let own = self.report.hypothesis(candidate.hypothesis).into_iter();
+            let label = self.label(candidate.hypothesis);
+            let statement = if label == candidate.statement { "" } else { &candidate.statement };
+            Item {
+                confidence: Some(candidate.confidence),
+                children: self.reasons(own.flat_map(|hypothesis| &hypothesis.claims)),
+                ..Item::labelled(label, statement)
+            }
+        };
+        candidates.iter().take(CANDIDATES).map(item).collect()
+    }
+
+    /// Vetoes first, then what was looked into, then the rest.
+    fn ruled_out(&self) -> Vec<Item> {
+        let is_out = |h: &&Hypothesis| matches!(h.standing, Standing::Refuted | Standing::Vetoed);
+        let mut out: Vec<_> = self.report.hypotheses.iter().filter(is_out).collect();
+        out.sort_by_key(|hypothesis| (hypothesis.veto.is_none(), hypothesis.visits == 0));
+        let item = |hypothesis: &Hypothesis| {
+            let against = hypothesis.claims.iter().filter(|claim| claim.weight.refutes());
+            let why = match &hypothesis.veto {
+                Some(veto) => {
+                    Item::new(Mark::Plain, format!("Vetoed by {}: {}", veto.by, veto.text))
+                }
+                None => self.reasons(against.take(1)).pop().unwrap_or_default(),
+            };
+            Item { mark: Mark::Rejected, label: Some(hypothesis.label.clone()), ..why }
+        };
+        out.into_iter().take(RULED_OUT).map(item).collect()
+    }
+
+    fn backtracks(&self) -> impl Iterator<Item = Item> {
+        let transitions = self.report.transitions.iter();
+        transitions.filter(|transition| transition.kind == TransitionKind::Backtrack).map(|back| {
+            let item = Item::labelled(format!("Round {}", back.round), &back.reason);
+            Item { mark: Mark::Backtrack, ..item }
+        })
+    }
+
+    pub(super) fn opinion(&self, opinion: &Opinion) -> Item {
+        let label = format!("{} on {}", opinion.role, self.label(opinion.hypothesis));
+        Item { confidence: opinion.confidence, ..Item::labelled(label, &opinion.reason) }
+    }
+
+    fn gaps(&self) -> Vec<Item> {
+        let report = self.report;
+        let mut gaps: Vec<_> = report.missing_work.iter().map(warning).collect();
+        gaps.extend(report.unseen.iter().take(UNSEEN).map(|unseen| Item {
+            code: Some(unseen.call.clone()),
+            aside: Some(unseen.reason.clone()),
+            ..Item::new(Mark::Warning, "")
+        }));
+        if let more @ 1.. = report.unseen.len().saturating_sub(UNSEEN) {
+            gaps.push(Item::new(Mark::Warning, format!("{more} more, listed under Requests")));
+        }
+        gaps
+    }
+
+    fn earlier_verdicts(&self) -> impl Iterator<Item = Item> {
+        self.report.earlier_verdicts.iter().map(|verdict| {
+            let cause =
+                verdict.candidate.as_ref().filter(|_| verdict.outcome == Outcome::Concluded);
+            let text = cause.map_or("No cause was proven.", |cause| &cause.statement);
+            let item = Item::labelled(format!("After round {}", verdict.round), text);
+            Item { confidence: cause.map(|cause| cause.confidence), ..item }
+        })
+    }
+}
+
+pub(super) fn remark(remark: &Remark) -> Item {
+    Item::labelled(&remark.by, &remark.text)
+}
+
+fn warning(warning: &Remark) -> Item {
+    Item { mark: Mark::Warning, ..remark(warning) }
+}

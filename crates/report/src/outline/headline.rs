@@ -1,0 +1,65 @@
+//! The top of a report: the verdict, and what should temper it.
+
+use serde::Serialize;
+
+use crate::model::{Candidate, Outcome, Report};
+use crate::words::counted;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Headline {
+    pub status: &'static str,
+    pub title: String,
+    pub detail: Option<String>,
+    pub cause: Option<Candidate>,
+    /// The heading of the next steps.
+    pub next: &'static str,
+    pub cautions: Vec<String>,
+    pub effort: String,
+}
+
+impl Headline {
+    pub fn of(report: &Report) -> Self {
+        let cause = report.cause();
+        let (status, title) = match report.outcome {
+            Some(Outcome::Concluded) => ("Concluded", cause.map_or("", |cause| &cause.statement)),
+            Some(Outcome::Inconclusive) if report.candidates.is_empty() => {
+                ("Inconclusive", "The evidence points to no cause.")
+            }
+            Some(Outcome::Inconclusive) => ("Inconclusive", "No cause is proven."),
+            Some(Outcome::Cancelled) => ("Cancelled", "The task was cancelled before a verdict."),
+            Some(Outcome::Failed) => ("Failed", "The investigation could not be carried out."),
+            None => ("Running", "The investigation is under way."),
+        };
+        let explained = cause.is_none() && !report.reason.is_empty();
+        Self {
+            status,
+            title: title.into(),
+            detail: explained.then(|| report.reason.clone()),
+            cause: cause.cloned(),
+            next: if cause.is_some() { "Next step" } else { "What to check next" },
+            cautions: cautions(report),
+            effort: effort(report),
+        }
+    }
+}
+
+fn cautions(report: &Report) -> Vec<String> {
+    let degraded = "Degraded: some work was given up, so another run might end differently.";
+    let dropped = || format!("Dropped {} from a model.", counted(report.dropped, "unusable claim"));
+    let cautions = [
+        report.degraded.then(|| degraded.into()),
+        (report.dropped > 0).then(dropped),
+        report.notice.clone(),
+    ];
+    cautions.into_iter().flatten().collect()
+}
+
+fn effort(report: &Report) -> String {
+    let parts = [
+        Some(counted(report.rounds, "round")),
+        (report.backtracks > 0).then(|| counted(report.backtracks, "backtrack")),
+        Some(counted(report.tool_calls, "tool call")),
+        (report.model_calls > 0).then(|| counted(report.model_calls, "model call")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,165 @@
+//! Investigations on the real state machine, with scripted roles.
+
+use inquest_belief::{
+    Answer, Challenge, EvidenceId, HypothesisId, NoteKind, Op, Outputs, Proposal, Replica,
+    ReplicaId, Stance, Status,
+};
+use inquest_reasoning::{Brief, Charter, Driver, Duty, Findings, Investigation, Record, Rules};
+
+use crate::Dossier;
+
+/// Breaks out of HTML, a script element, Markdown, DOT, Mermaid and a terminal, if it can.
+pub const MARKUP: &str = "磁盘已满 </script><img src=x onerror=alert(1)> [a](http://a.test) **b** ``` \" ]; \
+                          \\N &lt; %%{init}%% | \u{1b}[2J\u{7}\u{9b}\n# c";
+
+pub struct Script {
+    pub task: Investigation,
+    worker: Replica,
+    role: Box<dyn Fn(&Brief, &mut Findings)>,
+}
+
+impl Script {
+    pub fn run(role: impl Fn(&Brief, &mut Findings) + 'static) -> Self {
+        let charter = Charter {
+            lead: "lead".into(),
+            experts: vec!["app".into(), "net".into()],
+            drivers: vec![Driver::Builtin],
+            rules: Rules { k: 1, t: 1, ..Rules::default() },
+            notice: Some("Not advice.".into()),
+        };
+        let (task, _) = Investigation::open(charter, ReplicaId(0), Record::default());
+        let mut script = Self { task, worker: Replica::new(ReplicaId(1)), role: Box::new(role) };
+        script.finish();
+        script
+    }
+
+    pub fn finish(&mut self) {
+        loop {
+            let Some(brief) = self.task.awaited().next().cloned() else { return };
+            self.worker.receive(self.task.replica().missing(self.worker.vector()));
+            let belief = self.worker.settled().clone();
+            let mut findings = Findings::for_brief(&brief, belief, Outputs::default());
+            (self.role)(&brief, &mut findings);
+            let (attempt, outputs) = findings.finish();
+            self.task.receive([self.worker.attempt(brief.vector, attempt)], outputs);
+        }
+    }
+
+    pub fn dossier<'a>(&'a self, symptom: &'a str) -> Dossier<'a> {
+        Dossier {
+            task: "t1",
+            case: if symptom == MARKUP { MARKUP } else { "shop" },
+            symptom,
+            domain: "test",
+            charter: self.task.charter(),
+            replica: self.task.replica(),
+            journal: self.task.journal(),
+            outputs: self.task.outputs(),
+        }
+    }
+}
+
+fn quote(findings: &mut Findings, call: &str, line: &str) -> EvidenceId {
+    let output = format!("HEADING\n{line}\nlast line\n");
+    let observation = findings.observe(call.into(), Status::Ok, output.into(), false);
+    findings.quote(observation.id(), 8..8 + line.len()).unwrap()
+}
+
+fn link(findings: &mut Findings, hypothesis: HypothesisId, line: &str, weight: f64) {
+    let evidence = quote(findings, &format!("show {line}"), line);
+    findings.link(hypothesis, evidence, weight, format!("It says {line}")).unwrap();
+}
+
+fn specific(parent: Option<HypothesisId>, name: &str) -> Proposal {
+    Proposal {
+        object: Some("app/cart".into()),
+        specific: true,
+        remedy: Some(format!("Mend {name}")),
+        ..Proposal::new(parent, name, format!("The cause is {name}"))
+    }
+}
+
+/// The network looks guilty until it is tested. The cause is named `cause`, as is a line of its evidence.
+pub fn misled(cause: &'static str) -> Script {
+    Script::run(move |brief, findings| {
+        let network = Proposal::new(None, "network", "Traffic does not arrive");
+        let runtime = Proposal::new(None, "runtime", "A process dies");
+        let (dns, cause_of) =
+            (specific(Some(network.id()), "dns"), specific(Some(runtime.id()), cause));
+        match (&brief.duty, brief.job.role.as_str()) {
+            (Duty::Intake, _) => {
+                for proposal in [&network, &runtime, &dns, &cause_of] {
+                    findings.propose(proposal.clone()).unwrap();
+                }
+                link(findings, network.id(), "timeout", 1.0);
+                findings.note(NoteKind::Knowledge, "atlas 7");
+            }
+            (Duty::Investigate { focus, .. }, "net") if *focus == network.id() => {
+                link(findings, network.id(), "reachable", -4.0);
+                findings.observe("ping gateway".into(), Status::Failed, "forbidden".into(), false);
+            }
+            (Duty::Investigate { focus, .. }, "app") if *focus == runtime.id() => {
+                for (line, weight) in [("restarts 7", 2.0), ("exit 137", 3.0), (cause, 4.0)] {
+                    link(findings, cause_of.id(), line, weight);
+                }
+            }
+            _ => {}
+        }
+    })
+}
+
+/// `net` blames DNS on a stale line, retracts it when `app` objects, and still thinks that it is right.
+pub fn disputed() -> Script {
+    Script::run(|brief, findings| {
+        let (dns, memory) = (specific(None, "dns"), specific(None, "memory"));
+        let belief = findings.belief().clone();
+        let stale = belief.hypothesis(dns.id()).and_then(|dns| dns.links().next());
+        match (&brief.duty, brief.job.role.as_str(), stale.map(|(link, _)| link.id())) {
+            (Duty::Intake, ..) => drop([dns, memory].map(|it| findings.propose(it).unwrap())),
+            (Duty::Investigate { .. }, role, _) if brief.round == 1 => {
+                let (own, other, lines) = match role {
+                    "net" => (dns.id(), memory.id(), &["no such host"][..]),
+                    _ => (memory.id(), dns.id(), &["killed", "exit 137", "limit 1Mi"][..]),
+                };
+                lines.iter().for_each(|line| link(findings, own, line, 2.0));
+                findings.judge(own, 0.9, "My evidence says so").unwrap();
+                findings.judge(other, 0.1, "I saw no sign of it").unwrap();
+            }
+            (Duty::Challenge(_), "app", Some(link)) => {
+                let (objection, evidence) = ("That line is a day old".into(), Vec::new());
+                let challenge = Challenge { hypothesis: dns.id(), link, objection, evidence };
+                findings.push(Op::Challenge(challenge)).unwrap();
+            }
+            (Duty::Answer(_), _, Some(link)) => {
+                let (reply, evidence) = ("So it is".into(), Vec::new());
+                findings
+                    .push(Op::Answer(Answer { link, stance: Stance::Retract, reply, evidence }))
+                    .unwrap();
+                findings.retract(dns.id(), link, "It is stale").unwrap();
+            }
+            (Duty::Rule(_), ..) => findings.rule(memory.id(), 0.95, "Three lines to none").unwrap(),
+            _ => {}
+        }
+    })
+}
+
+/// Five hundred hypotheses: twenty families of twenty-four, each with a quote from a long output.
+pub fn vast() -> Script {
+    Script::run(|brief, findings| {
+        if brief.duty != Duty::Intake {
+            return;
+        }
+        let output: String =
+            (0..20_000).map(|n| format!("finding {n:05} of a long list\n")).collect();
+        let width = output.len() / 20_000;
+        let seen = findings.observe("list".into(), Status::Ok, output.into(), false);
+        for n in 0..480 {
+            let family =
+                findings.propose(Proposal::new(None, format!("family {}", n / 24), MARKUP));
+            let kind = findings.propose(specific(family.ok(), &format!("kind {n}"))).unwrap();
+            let start = n * 40 * width;
+            let evidence = findings.quote(seen.id(), start..start + width - 1).unwrap();
+            findings.link(kind, evidence, if n == 171 { 5.0 } else { 0.1 }, "A finding").unwrap();
+        }
+    })
+}

@@ -1,0 +1,49 @@
+//! Numbers and foreign text, as a reader sees them.
+
+use std::fmt::Display;
+
+use inquest_belief::{Confidence, Hypothesis};
+
+/// Never rounds to certainty, or to impossibility.
+pub(crate) fn percent(confidence: Confidence) -> String {
+    match confidence.get() {
+        high if high > 0.99 => ">99%".into(),
+        low if low < 0.01 => "<1%".into(),
+        other => format!("{:.0}%", other * 100.0),
+    }
+}
+
+/// "1 round", "2 rounds".
+pub(crate) fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    let ending = if count == "1" { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+/// What a hypothesis is called. A name that is only a code, such as `OMIM:154700`, means nothing
+/// to a reader, so its statement stands in.
+pub(crate) fn label(hypothesis: Hypothesis<'_>) -> String {
+    let is_code = |(_, id): (_, &str)| !id.is_empty() && id.bytes().all(|b| b.is_ascii_digit());
+    match hypothesis.proposal().name.split_once(':').is_some_and(is_code) {
+        true => hypothesis.statement().into(),
+        false => hypothesis.title(),
+    }
+}
+
+/// Text on one line, without the characters that drive a terminal or reorder what it shows.
+pub(crate) fn one_line(text: &str) -> String {
+    let keep = |c: char| match c {
+        '\n' | '\t' => Some(' '),
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
+        _ => (!c.is_control()).then_some(c),
+    };
+    text.trim().chars().filter_map(keep).collect()
+}
+
+/// At most `limit` characters, and an ellipsis if there were more.
+pub(crate) fn shortened(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.into(),
+    }
+}
