@@ -5,5 +5,6 @@
 
 mod benchmarks;
 mod harness;
+mod prometheus;
 mod servers;
 mod usage;

@@ -6,5 +6,6 @@
 pub mod kubernetes;
 pub mod postgres;
 mod process;
+pub mod prometheus;
 
 pub use process::{Process, free_address, free_port, wait_for, wait_until};

@@ -1,0 +1,93 @@
+//! Series and the call graph from a real Prometheus.
+
+use std::fmt::Write;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use inquest_sources::{Case, Manifest, PrometheusSettings, Status, Toolbox};
+
+use crate::servers::prometheus::{Prometheus, USERNAME};
+
+const SCRAPES: u64 = 160;
+const SCRAPE_SECONDS: u64 = 15;
+
+/// The last ten minutes are the incident.
+const NORMAL_SCRAPES: u64 = 120;
+
+/// Forty minutes of `web` calling `cart` calling `stock`, ten times a second each. In the last ten,
+/// `cart` takes 400 ms longer and fails a tenth of its requests.
+fn shop() -> Prometheus {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
+    let mut samples = String::new();
+    let mut counter = |series: &str, normal: f64, incident: f64| {
+        let mut total = 0.0;
+        for scrape in 0..SCRAPES {
+            total +=
+                if scrape < NORMAL_SCRAPES { normal } else { incident } * SCRAPE_SECONDS as f64;
+            let time = now - (SCRAPES - scrape) * SCRAPE_SECONDS;
+            // A client library exports no series for a status until it has answered with it.
+            if total > 0.0 {
+                writeln!(samples, "{series} {total} {time}").unwrap();
+            }
+        }
+    };
+    for (service, normal, incident) in [("web", 0.5, 4.5), ("cart", 0.2, 4.2), ("stock", 0.1, 0.1)]
+    {
+        let labels = format!(r#"service="{service}",instance="{service}:80""#);
+        counter(&format!("http_request_duration_seconds_sum{{{labels}}}"), normal, incident);
+        counter(&format!("http_request_duration_seconds_count{{{labels}}}"), 10.0, 10.0);
+        let failing = if service == "cart" { 1.0 } else { 0.0 };
+        counter(&format!(r#"http_requests_total{{{labels},code="200"}}"#), 10.0, 10.0 - failing);
+        counter(&format!(r#"http_requests_total{{{labels},code="503"}}"#), 0.0, failing);
+    }
+    for (client, server) in [("web", "cart"), ("cart", "stock")] {
+        let labels = format!(r#"client="{client}",server="{server}""#);
+        counter(&format!("traces_service_graph_request_total{{{labels}}}"), 10.0, 10.0);
+    }
+    counter(r#"container_cpu_usage_seconds_total{pod="cart-0",container="app"}"#, 0.25, 0.25);
+    counter(r#"node_netstat_Tcp_RetransSegs{instance="n1:9100"}"#, 1.0, 1.0);
+    Prometheus::with_history(&samples)
+}
+
+fn toolbox(settings: PrometheusSettings) -> Toolbox {
+    let case = Case::from_files::<&str, &str>("live", &Manifest::new("slow"), []).unwrap();
+    let tools = inquest_sources::Prometheus::new(settings).unwrap().tools(&case);
+    tools.into_iter().fold(Toolbox::default(), Toolbox::with)
+}
+
+#[tokio::test]
+#[ignore = "needs prometheus and promtool"]
+async fn every_kind_of_query_is_answered_and_only_with_the_password() {
+    let server = shop();
+    let mut settings = PrometheusSettings::new(server.url());
+    let refused = toolbox(settings.clone()).call("metrics").await;
+    assert!(refused.status == Status::Failed && refused.text.contains("401"), "{refused:?}");
+
+    settings.username = Some(USERNAME.to_owned());
+    settings.password_file = Some(server.password_file());
+    let toolbox = toolbox(settings);
+    for (call, status, text) in [
+        ("metrics", Status::Ok, "cart/http_request_duration_seconds_mean rose from 0.02 to 0.42 "),
+        ("metrics", Status::Ok, "cart/http_requests_error_ratio rose from 0 to 0.1 "),
+        ("metrics --all", Status::Ok, "pod/cart-0/cpu steady from 0.25 to 0.25 "),
+        ("metrics n1", Status::Ok, "node/n1/tcp_retransmissions steady from 1 to 1 "),
+        ("topology", Status::Ok, "cart -> stock\nweb -> cart\n"),
+        ("prometheus series", Status::Ok, "\nhttp_requests_total\n"),
+        (r#"prometheus series {code="503"}"#, Status::Ok, r#"{code="503",instance="cart:80""#),
+        (
+            "prometheus query count by (code) (http_requests_total)",
+            Status::Ok,
+            "{code=\"200\"} 3\n",
+        ),
+        ("prometheus query 1 / 0", Status::Ok, "+Inf"),
+        ("prometheus query nothing", Status::Empty, "no series"),
+        ("prometheus query rate(", Status::Failed, "parse error"),
+        (
+            "prometheus range rate(http_request_duration_seconds_sum[1m])",
+            Status::Ok,
+            "web/value rose",
+        ),
+    ] {
+        let output = toolbox.call(call).await;
+        assert!(output.status == status && output.text.contains(text), "{call}: {output:?}");
+    }
+}
