@@ -103,10 +103,13 @@ impl Finding {
     }
 
     fn is_named(&self, name: &str) -> bool {
-        let bare = name.strip_prefix("app/").or(name.strip_prefix("node/")).unwrap_or(name);
         let names = [&self.name, &self.shift.object, &self.shift.metric];
-        names.iter().any(|own| *own == name || *own == bare)
+        names.iter().any(|own| without_kind(own) == without_kind(name))
     }
+}
+
+fn without_kind(name: &str) -> &str {
+    ["app/", "node/", "pod/"].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name)
 }
 
 /// Which rows of a table are normal, and which are of the incident.
