@@ -4,7 +4,11 @@ use std::{env, error::Error, fs, path::PathBuf};
 
 use prost::Message;
 
-const SERVICES: [&str; 2] = ["inquest/v1/task_service.proto", "inquest/v1/cluster_service.proto"];
+const SERVICES: [&str; 3] = [
+    "inquest/v1/worker_service.proto",
+    "inquest/v1/task_service.proto",
+    "inquest/v1/cluster_service.proto",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto/inquest");

@@ -72,6 +72,18 @@ impl Dialer {
         &self.transport
     }
 
+    /// A channel for each address of a list that is not empty.
+    pub fn channels(
+        &self,
+        addresses: &[impl AsRef<str>],
+    ) -> Result<Vec<(String, Channel)>, ClientError> {
+        if addresses.is_empty() {
+            return Err(ClientError::Address(String::new()));
+        }
+        let addresses = addresses.iter().map(AsRef::as_ref);
+        addresses.map(|address| Ok((address.to_owned(), self.channel(address)?))).collect()
+    }
+
     /// A channel that connects on first use, and again after a failure.
     ///
     /// A scheme in the address is ignored: the transport decides whether there is TLS.

@@ -1,5 +1,6 @@
 //! Why a call failed.
 
+use inquest_proto::Malformed;
 use tonic::Status;
 
 /// Why a call failed.
@@ -19,5 +20,5 @@ pub enum ClientError {
     Refused(Status),
     /// The reply is not one that this version understands.
     #[error("the coordinator's reply cannot be read: {0}")]
-    Malformed(String),
+    Malformed(#[from] Malformed),
 }

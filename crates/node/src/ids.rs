@@ -28,3 +28,7 @@ impl fmt::Display for TaskId {
 /// Counts the times that a coordinator has taken the lead. Only the latest epoch can write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Epoch(pub u64);
+
+/// One session of one worker. A worker that comes back, or its replacement, inherits nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct WorkerId(pub u64);

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use inquest_belief::{Outputs, Replica, VersionVector};
 use inquest_proto::v1;
 
-use crate::Epoch;
+use crate::{Epoch, TaskId};
 
 /// Hears a node's events. It is called on the node's own loop, so it must not block.
 pub trait Observer: Send + Sync {
@@ -36,4 +37,19 @@ pub enum Event<'a> {
     },
     /// The coordinator has stored a task's end.
     TaskEnded(&'a v1::Task),
+    /// This node's replica of a task may have changed. On the coordinator, all of it is stored.
+    Replica {
+        /// The task.
+        task: &'a TaskId,
+        /// The replica.
+        replica: &'a Replica,
+        /// The outputs that its changes cite.
+        outputs: &'a Outputs,
+    },
+    /// The coordinator has told this worker that it has stored these changes.
+    Acknowledged(&'a TaskId, &'a VersionVector),
+    /// A peer has taken work that the coordinator had not acknowledged.
+    HandedOver(&'a TaskId),
+    /// The worker has dropped its replica of a task that has ended.
+    Released(&'a TaskId),
 }

@@ -1,4 +1,23 @@
 //! The gRPC API and the stored formats, generated from `proto/inquest/v1`.
+//!
+//! ```
+//! use inquest_belief::{Attempt, Change, JobId, Op, Replica, ReplicaId, VersionVector};
+//! use inquest_proto::v1;
+//! use prost::Message;
+//!
+//! let attempt = Attempt::new(JobId::new(0, "lead"), vec![Op::Symptom("Checkout is slow".into())]);
+//! let change = Replica::new(ReplicaId(1)).attempt(VersionVector::default(), attempt);
+//!
+//! let bytes = v1::Change::from(&*change).encode_to_vec();
+//! assert_eq!(Change::try_from(v1::Change::decode(&*bytes)?)?, *change);
+//! # Ok::<(), inquest_proto::Malformed>(())
+//! ```
+
+mod convert;
+mod record;
+
+pub use convert::{Malformed, required};
+pub use record::{Record, read_log};
 
 /// The messages and services of package `inquest.v1`.
 #[allow(missing_docs, clippy::large_enum_variant)]

@@ -101,6 +101,17 @@ impl Case {
         Self::assemble(name, None, files.collect(), None)
     }
 
+    /// A case in memory, from all the files of a folder. `symptom` overrides the case's own.
+    pub fn uploaded<B: Into<Bytes>>(
+        name: &str,
+        files: impl IntoIterator<Item = (String, B)>,
+        symptom: Option<&str>,
+    ) -> Result<Self, CaseError> {
+        let file =
+            |(path, bytes): (_, B)| CaseFile { path, content: Content::Memory(bytes.into()) };
+        Self::assemble(name, None, files.into_iter().map(file).collect(), symptom)
+    }
+
     fn assemble(
         name: &str,
         folder: Option<&Path>,

@@ -1,0 +1,227 @@
+//! The coordinator: it owns each task's state machine, leases out its jobs, and serves the API.
+//!
+//! While it holds the store's lease, one loop, the [`term`], owns all state. The loop takes every
+//! request that has arrived, commits what they wrote in one go, and only then sends or answers
+//! anything. If a commit fails, the term ends, and the next one starts from the store.
+
+mod api;
+mod attend;
+mod campaign;
+mod edit;
+mod graph;
+mod intake;
+mod rows;
+mod task;
+mod term;
+
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
+
+use inquest_experts::Crew;
+use inquest_proto::v1;
+use inquest_sources::MAX_PACKED_BYTES;
+use tokio::sync::{Semaphore, mpsc, oneshot, watch};
+use tonic::Status;
+
+pub(crate) use self::intake::Submission;
+pub use self::intake::task_spec;
+use self::term::{Request, Term};
+use crate::{
+    Host, StartError, TaskId,
+    life::Life,
+    port,
+    store::{Store, StoreError},
+};
+
+/// Uploads are held in memory until they are stored. This many of the largest fit at once.
+const LARGEST_UPLOADS: usize = 4;
+
+/// A coordinator's address and limits.
+#[derive(Clone, Debug)]
+pub struct CoordinatorConfig {
+    /// How it appears in the status and in logs. It adds a suffix that differs for each life.
+    pub name: String,
+    /// Where it serves clients and workers.
+    pub listen: String,
+    /// How long a task is kept after it has ended. `None` keeps it for good.
+    pub retention: Option<Duration>,
+    /// With this many tasks running, a submission is refused.
+    pub max_running_tasks: usize,
+    /// The largest case that it takes, up to [`MAX_PACKED_BYTES`].
+    pub max_case_bytes: usize,
+    /// How many uploads, watches and exports may be open at once.
+    pub max_streams: usize,
+    /// How long a worker may be silent before its jobs go to others.
+    pub job_lease: Duration,
+    /// How long the leader may be silent before a standby takes over.
+    pub leader_lease: Duration,
+}
+
+impl Default for CoordinatorConfig {
+    fn default() -> Self {
+        Self {
+            name: "coordinator".into(),
+            listen: "127.0.0.1:0".into(),
+            retention: None,
+            max_running_tasks: 10_000,
+            max_case_bytes: MAX_PACKED_BYTES as usize,
+            // Every running task can be watched, with room to spare.
+            max_streams: 16_384,
+            // Longer than a worker takes to notice a dead connection and open another.
+            job_lease: Duration::from_secs(5),
+            // Leaves two of the five seconds in which work should resume.
+            leader_lease: Duration::from_secs(3),
+        }
+    }
+}
+
+/// A running coordinator, leader or standby. Dropping it stops it at once, as a crash would.
+pub struct Coordinator {
+    node: Arc<Node>,
+    address: String,
+}
+
+/// What a coordinator's tasks share.
+struct Node {
+    config: CoordinatorConfig,
+    host: Host,
+    store: Arc<dyn Store>,
+    crew: Arc<Crew>,
+    life: Life,
+    seat: watch::Sender<Seat>,
+    streams: Arc<Semaphore>,
+    upload_bytes: Semaphore,
+    sessions: AtomicU64,
+}
+
+#[derive(Clone)]
+enum Seat {
+    Leader(mpsc::Sender<Request>),
+    /// Another coordinator leads, or may.
+    Standby,
+    /// The store fails.
+    Stalled(StoreError),
+}
+
+impl Coordinator {
+    /// Opens its port and bids for the lead. If it wins, it returns with its tasks recovered.
+    ///
+    /// It reads only the domains of the crew, and runs no expert.
+    pub async fn start(
+        mut config: CoordinatorConfig,
+        host: Host,
+        store: Arc<dyn Store>,
+        crew: Arc<Crew>,
+    ) -> Result<Self, StartError> {
+        let listener = port::listen(&host, &config.listen).await?;
+        let address = listener.address();
+        config.name = format!("{}-{:016x}", config.name, host.ids.fresh());
+        config.max_case_bytes = config.max_case_bytes.min(MAX_PACKED_BYTES as usize);
+        let (seat, mut seated) = watch::channel(Seat::Standby);
+        let node = Arc::new(Node {
+            streams: Semaphore::new(config.max_streams.min(Semaphore::MAX_PERMITS)).into(),
+            upload_bytes: Semaphore::new(config.max_case_bytes * LARGEST_UPLOADS),
+            sessions: AtomicU64::new(0),
+            life: Life::default(),
+            config,
+            host,
+            store,
+            crew,
+            seat,
+        });
+        let coordinator = Self { node: node.clone(), address };
+        let (health, routes) = api::routes(&node);
+        node.life.tasks.spawn(campaign::run(node.clone(), health));
+        // The sender lives in `node`, so the wait cannot fail.
+        let _ = seated.changed().await;
+        port::serve(&node.host, &node.life, listener, routes);
+        Ok(coordinator)
+    }
+
+    /// The address that it listens on.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// The cluster as this coordinator sees it, if it leads.
+    pub async fn status(&self) -> Option<v1::GetStatusResponse> {
+        self.node.ask(Term::status).await.ok()
+    }
+
+    /// Gives up the lead and stops. Running tasks resume under the next leader.
+    pub async fn shutdown(self) {
+        self.node.life.end().await;
+    }
+
+    /// Starts a task whose case the workers already have.
+    pub(crate) async fn admit(&self, submission: Submission) -> Result<v1::Task, Status> {
+        self.node.submit(submission).await
+    }
+}
+
+impl Drop for Coordinator {
+    fn drop(&mut self) {
+        self.node.life.stop.cancel();
+    }
+}
+
+impl Node {
+    fn inbox(&self) -> Result<mpsc::Sender<Request>, Status> {
+        match &*self.seat.borrow() {
+            Seat::Leader(inbox) => Ok(inbox.clone()),
+            Seat::Standby => Err(Status::unavailable("this coordinator is a standby")),
+            Seat::Stalled(error) => Err(Status::unavailable(error.to_string())),
+        }
+    }
+
+    /// Puts a request to the term, which answers once all that it has done is stored.
+    async fn request<T>(
+        &self,
+        request: impl FnOnce(oneshot::Sender<T>) -> Request,
+    ) -> Result<T, Status> {
+        let deposed = || Status::unavailable("this coordinator no longer leads");
+        let (reply, answer) = oneshot::channel();
+        self.inbox()?.send(request(reply)).await.map_err(|_| deposed())?;
+        answer.await.map_err(|_| deposed())
+    }
+
+    /// Reads the term's state, at a moment when all of it is stored.
+    async fn ask<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Term) -> T + Send + Sync + 'static,
+    ) -> Result<T, Status> {
+        self.request(|reply| Request::Ask(Box::new(move |term| _ = reply.send(read(term))))).await
+    }
+
+    /// A disk too full to lead on is no reason for a submitter to try again.
+    fn check_room(&self) -> Result<(), StoreError> {
+        match &*self.seat.borrow() {
+            Seat::Stalled(StoreError::Full) => Err(StoreError::Full),
+            _ => Ok(()),
+        }
+    }
+
+    async fn submit(&self, submission: Submission) -> Result<v1::Task, Status> {
+        self.request(|reply| Request::Submit(Box::new(submission), reply)).await?
+    }
+
+    /// A task's present and future states. A standby knows only those tasks that have ended.
+    async fn follow(&self, id: &TaskId) -> Result<watch::Receiver<v1::Task>, Status> {
+        let followed = id.clone();
+        let running = self.ask(move |term| term.follow(&followed)).await;
+        if let Ok(Some(states)) = running {
+            return Ok(states);
+        }
+        let task = rows::load(&*self.store, id).await?.task.unwrap_or_default();
+        if task.has_ended() {
+            return Ok(watch::channel(task).1);
+        }
+        Err(running.err().unwrap_or_else(|| Status::unavailable("the task is being reopened")))
+    }
+
+    async fn current(&self, id: &TaskId) -> Result<v1::Task, Status> {
+        Ok(self.follow(id).await?.borrow().clone())
+    }
+}

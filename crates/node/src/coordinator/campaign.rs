@@ -1,0 +1,123 @@
+//! Wins the store's lease, keeps it, and runs one term for each time that it is won.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep},
+};
+use tonic_health::{ServingStatus, server::HealthReporter};
+
+use super::{Node, Seat, term::Term};
+use crate::{
+    Epoch, Event,
+    store::{Lease, StoreError},
+};
+
+/// How often a standby bids. It adds to the time that a change of leader takes.
+const BID_INTERVAL: Duration = Duration::from_millis(200);
+/// A bid takes milliseconds, unless the store is out of reach.
+const BID_TIMEOUT: Duration = Duration::from_secs(10);
+/// Resigning only spares a standby the wait, so it is not worth holding up a shutdown for.
+const RESIGN_TIMEOUT: Duration = Duration::from_secs(1);
+/// Several renewals can fail before the lease runs out.
+const RENEWALS_PER_LEASE: u32 = 6;
+/// Beyond this many waiting requests, their senders wait, and so in the end do their connections.
+pub(super) const INBOX: usize = 1024;
+
+pub(super) async fn run(node: Arc<Node>, health: HealthReporter) {
+    let mut held = None;
+    tokio::select! {
+        biased;
+        () = node.life.stop.cancelled() => {}
+        never = campaign(&node, &health, &mut held) => match never {},
+    }
+    take_seat(&node, &health, Seat::Standby).await;
+    if let Some(epoch) = held
+        && let Err(error) = within(RESIGN_TIMEOUT, node.store.resign(epoch)).await
+    {
+        tracing::warn!(%error, "could not free the lease; it will run out");
+    }
+}
+
+async fn campaign(
+    node: &Arc<Node>,
+    health: &HealthReporter,
+    held: &mut Option<Epoch>,
+) -> Infallible {
+    let mut last = None;
+    loop {
+        let bid = node.store.acquire(&node.config.name, node.config.leader_lease);
+        let outcome = match within(BID_TIMEOUT, bid).await {
+            Ok(Lease::HeldBy(leader)) => Ok(leader),
+            Ok(Lease::Granted(epoch)) => {
+                *held = Some(epoch);
+                let Err(error) = tokio::select! {
+                    biased;
+                    lost = keep_lease(node, epoch) => lost,
+                    ended = lead(node, health, epoch) => ended,
+                };
+                Err(error)
+            }
+            Err(error) => Err(error),
+        };
+        if last.as_ref() != Some(&outcome) {
+            match &outcome {
+                Ok(leader) => tracing::info!(leader, "standing by"),
+                Err(error) => tracing::warn!(%error, "not leading"),
+            }
+        }
+        take_seat(node, health, outcome.clone().map_or_else(Seat::Stalled, |_| Seat::Standby))
+            .await;
+        last = Some(outcome);
+        sleep(BID_INTERVAL).await;
+    }
+}
+
+async fn lead(
+    node: &Arc<Node>,
+    health: &HealthReporter,
+    epoch: Epoch,
+) -> Result<Infallible, StoreError> {
+    let term = Term::recover(node.clone(), epoch).await?;
+    let (inbox, requests) = mpsc::channel(INBOX);
+    tracing::info!(epoch = epoch.0, coordinator = node.config.name, "leading");
+    node.host.observer.observe(Event::Leading(Some(epoch)));
+    take_seat(node, health, Seat::Leader(inbox)).await;
+    term.run(requests).await
+}
+
+/// Fencing keeps the store safe whatever this does. Stepping down frees the workers to find the
+/// next leader when this one cannot reach the store to learn that there is one.
+async fn keep_lease(node: &Node, epoch: Epoch) -> Result<Infallible, StoreError> {
+    let lease = node.config.leader_lease;
+    let mut renewed = Instant::now();
+    loop {
+        sleep(lease / RENEWALS_PER_LEASE).await;
+        match within(lease, node.store.renew(epoch, lease)).await {
+            Ok(()) => renewed = Instant::now(),
+            Err(error) if error == StoreError::Fenced || renewed.elapsed() > lease => {
+                return Err(error);
+            }
+            Err(error) => tracing::warn!(%error, "could not renew the lease"),
+        }
+    }
+}
+
+async fn take_seat(node: &Node, health: &HealthReporter, seat: Seat) {
+    let leads = matches!(seat, Seat::Leader(_));
+    let status = if leads { ServingStatus::Serving } else { ServingStatus::NotServing };
+    health.set_service_status("", status).await;
+    if matches!(node.seat.send_replace(seat), Seat::Leader(_)) {
+        node.host.observer.observe(Event::Leading(None));
+    }
+}
+
+/// Fails a call to the store that takes too long.
+pub(super) async fn within<T>(
+    limit: Duration,
+    call: impl Future<Output = Result<T, StoreError>>,
+) -> Result<T, StoreError> {
+    let late = |_| StoreError::Unavailable(format!("it did not answer within {limit:?}"));
+    tokio::time::timeout(limit, call).await.map_err(late)?
+}

@@ -1,0 +1,75 @@
+//! Reads a person's edit from the API.
+
+use std::str::FromStr;
+
+use inquest_belief::{InvalidId, Proposal};
+use inquest_proto::v1::{self, edit_task_request};
+use inquest_reasoning::{Action, Edit, EditError};
+use inquest_sources::{MAX_OUTPUT_BYTES, mask, printable};
+use prost::Message;
+use tonic::Status;
+
+use crate::{TaskId, error::invalid};
+
+/// Room for any name, though not for an essay: it is part of the id of the edit's job.
+const AUTHOR_BYTES: usize = 200;
+
+pub(super) fn read(request: v1::EditTaskRequest) -> Result<(TaskId, Edit), Status> {
+    if request.encoded_len() > MAX_OUTPUT_BYTES {
+        return Err(invalid(format!("an edit may be at most {} MiB", MAX_OUTPUT_BYTES >> 20)));
+    }
+    if request.author.len() > AUTHOR_BYTES {
+        return Err(invalid(format!("an author's name may be at most {AUTHOR_BYTES} bytes")));
+    }
+    let (action, reason) =
+        action(request.edit.ok_or_else(|| invalid("the request holds no edit"))?)?;
+    let edit =
+        Edit { author: printable(&request.author).to_string(), reason: clean(&reason), action };
+    Ok((request.task_id.into(), edit))
+}
+
+fn action(edit: edit_task_request::Edit) -> Result<(Action, String), Status> {
+    use edit_task_request::Edit::*;
+    Ok(match edit {
+        AddObservation(edit) => (Action::Observe { text: clean(&edit.text) }, String::new()),
+        ProposeHypothesis(edit) => {
+            let parent = Some(&edit.parent_id).filter(|parent| !parent.is_empty());
+            let parent = parent.map(|parent| id(parent, "parent_id")).transpose()?;
+            let object = Some(clean(&edit.object)).filter(|object| !object.is_empty());
+            let proposal = Proposal::new(parent, clean(&edit.name), clean(&edit.statement));
+            let specific = edit.specific || object.is_some();
+            (Action::Propose(Proposal { object, specific, ..proposal }), edit.reason)
+        }
+        VetoHypothesis(edit) => {
+            let hypothesis = id(&edit.hypothesis_id, "hypothesis_id")?;
+            (Action::Veto { hypothesis, read: id(&edit.version, "version")? }, edit.reason)
+        }
+        RetractLink(edit) => {
+            let hypothesis = id(&edit.hypothesis_id, "hypothesis_id")?;
+            let (read, link) = (id(&edit.version, "version")?, id(&edit.link_id, "link_id")?);
+            (Action::Retract { hypothesis, read, link }, edit.reason)
+        }
+        RestoreVersion(edit) => {
+            let hypothesis = id(&edit.hypothesis_id, "hypothesis_id")?;
+            let (read, version) = (id(&edit.version, "version")?, id(&edit.restore, "restore")?);
+            (Action::Restore { hypothesis, read, version }, edit.reason)
+        }
+    })
+}
+
+pub(super) fn refusal(error: &EditError) -> Status {
+    match error {
+        EditError::Stale { .. } => Status::aborted(error.to_string()),
+        EditError::Duplicate => Status::already_exists(error.to_string()),
+        _ => invalid(error),
+    }
+}
+
+fn id<T: FromStr<Err = InvalidId>>(text: &str, field: &str) -> Result<T, Status> {
+    text.parse().map_err(|error| invalid(format!("{field}: {error}")))
+}
+
+/// What a person types is stored, so it is treated as a tool's output is.
+fn clean(text: &str) -> String {
+    mask(&printable(text))
+}

@@ -1,0 +1,219 @@
+//! Turns an upload into a task that is ready to be stored.
+
+use std::collections::BTreeMap;
+
+use bytes::{Bytes, BytesMut};
+use inquest_experts::{Choice, Plan, PlanError, Request};
+use inquest_proto::v1;
+use inquest_sources::{Case, CaseError, MAX_FILES, printable};
+use prost::Message;
+use tokio::sync::SemaphorePermit;
+use tonic::{Status, Streaming};
+
+use super::{Node, term::Term};
+use crate::{Host, TaskId, error::invalid, json};
+
+/// A spec is repeated in every page of a list, so all of it but the texts is kept small.
+const SPEC_BYTES: usize = 4 << 10;
+/// Keys are indexed.
+const KEY_BYTES: usize = 200;
+/// The task shows this much of a symptom. Experts read all of it in the case.
+const SYMPTOM_BYTES: usize = 64 << 10;
+/// A plan travels in one message with a brief.
+const PLAN_BYTES: usize = 3 << 20;
+/// An upload that stalls for this long gives back its memory.
+const IDLE: std::time::Duration = std::time::Duration::from_secs(60);
+
+/// A new task, and its packed case unless the workers already have it.
+pub(crate) struct Submission {
+    pub stored: v1::StoredTask,
+    pub case: Bytes,
+}
+
+impl Submission {
+    pub(crate) fn new(
+        host: &Host,
+        mut spec: v1::TaskSpec,
+        case: &Case,
+        plan: &Plan,
+    ) -> Result<Self, Status> {
+        let plan_json = json(plan);
+        if plan_json.len() > PLAN_BYTES {
+            let limit = PLAN_BYTES >> 20;
+            return Err(invalid(format!(
+                "the domain and its references are larger than {limit} MiB"
+            )));
+        }
+        let symptom = &case.manifest().symptom;
+        spec.symptom = symptom[..symptom.floor_char_boundary(SYMPTOM_BYTES)].into();
+        spec.case_name = case.name().into();
+        spec.domain.clone_from(&plan.domain.name);
+        spec.domain_file.clear();
+        let task = v1::Task {
+            id: format!("{:016x}", host.ids.fresh()),
+            spec: Some(spec),
+            state: v1::TaskState::Running.into(),
+            create_time: Some(host.clock.now().into()),
+            ..v1::Task::default()
+        };
+        let stored =
+            v1::StoredTask { task: Some(task), charter_json: json(&plan.charter()), plan_json };
+        Ok(Self { stored, case: Bytes::new() })
+    }
+
+    pub(crate) fn id(&self) -> TaskId {
+        self.stored.task.as_ref().map_or("", |task| &task.id).into()
+    }
+
+    pub(super) fn key(&self) -> Option<&str> {
+        let spec = self.stored.task.as_ref()?.spec.as_ref()?;
+        Some(spec.idempotency_key.as_str()).filter(|key| !key.is_empty())
+    }
+}
+
+pub(super) async fn upload(
+    node: &Node,
+    mut messages: Streaming<v1::SubmitTaskRequest>,
+) -> Result<v1::Task, Status> {
+    node.check_room()?;
+    let offers = node.ask(Term::offers).await?;
+    let mut upload = Upload::default();
+    let stalled = |_| Status::deadline_exceeded("the upload has stalled");
+    while let Some(message) =
+        tokio::time::timeout(IDLE, messages.message()).await.map_err(stalled)??
+    {
+        upload.add(node, message)?;
+    }
+    let spec = upload.spec.take().ok_or_else(|| invalid("the first message must hold the spec"))?;
+    let (case, packed) = upload.case(&spec).map_err(explain)?;
+    let plan = node.crew.plan(&case, &request(&spec), &offers).map_err(|error| match error {
+        PlanError::Case(error) => explain(error),
+        error => invalid(error),
+    })?;
+    let submission =
+        Submission { case: packed, ..Submission::new(&node.host, spec, &case, &plan)? };
+    drop(case);
+    node.submit(submission).await
+}
+
+#[derive(Default)]
+struct Upload<'a> {
+    spec: Option<v1::TaskSpec>,
+    files: BTreeMap<String, BytesMut>,
+    pasted: String,
+    packed: BytesMut,
+    /// Its share of the memory that uploads may take, a permit for each byte.
+    memory: Option<SemaphorePermit<'a>>,
+}
+
+impl<'a> Upload<'a> {
+    fn add(&mut self, node: &'a Node, message: v1::SubmitTaskRequest) -> Result<(), Status> {
+        let v1::SubmitTaskRequest { spec, files, pasted, packed } = message;
+        match (&self.spec, spec) {
+            (None, Some(spec)) => self.spec = Some(checked(spec)?),
+            (Some(_), None) => {}
+            _ => return Err(invalid("the first message must hold the spec, and no other may")),
+        }
+        let in_files: usize = files.iter().map(|file| file.path.len() + file.data.len()).sum();
+        self.reserve(node, in_files + pasted.len() + packed.len())?;
+        self.pasted += &pasted;
+        self.packed.extend_from_slice(&packed);
+        for file in files {
+            self.files.entry(file.path).or_default().extend_from_slice(&file.data);
+        }
+        if self.files.len() > MAX_FILES {
+            return Err(invalid(format!("the case has more than the limit of {MAX_FILES} files")));
+        }
+        let forms = [self.files.is_empty(), self.pasted.is_empty(), self.packed.is_empty()];
+        if forms.iter().filter(|&&empty| !empty).count() > 1 {
+            return Err(invalid("send the case as files, pasted or packed, and not as a mixture"));
+        }
+        Ok(())
+    }
+
+    fn reserve(&mut self, node: &'a Node, bytes: usize) -> Result<(), Status> {
+        let (held, limit) = (
+            self.memory.as_ref().map_or(0, SemaphorePermit::num_permits),
+            node.config.max_case_bytes,
+        );
+        if held + bytes > limit {
+            return Err(invalid(format!("the case is larger than the limit of {limit} bytes")));
+        }
+        let busy =
+            |_| Status::resource_exhausted("too many large cases are being uploaded at once");
+        let permit = node.upload_bytes.try_acquire_many(bytes as u32).map_err(busy)?;
+        match &mut self.memory {
+            Some(memory) => memory.merge(permit),
+            None => self.memory = Some(permit),
+        }
+        Ok(())
+    }
+
+    /// The case, and the form in which it is stored.
+    fn case(&mut self, spec: &v1::TaskSpec) -> Result<(Case, Bytes), CaseError> {
+        let name =
+            if spec.case_name.is_empty() { "case".into() } else { printable(&spec.case_name) };
+        let symptom = Some(spec.symptom.as_str()).filter(|symptom| !symptom.trim().is_empty());
+        if !self.packed.is_empty() {
+            let packed = self.packed.split().freeze();
+            return Ok((Case::unpack(&name, packed.clone())?, packed));
+        }
+        let case = if self.pasted.is_empty() {
+            Case::uploaded(&name, std::mem::take(&mut self.files), symptom)?
+        } else {
+            Case::pasted(&name, std::mem::take(&mut self.pasted), symptom)?
+        };
+        let packed = case.pack()?;
+        Ok((case, packed))
+    }
+}
+
+fn checked(spec: v1::TaskSpec) -> Result<v1::TaskSpec, Status> {
+    if spec.idempotency_key.len() > KEY_BYTES || spec.idempotency_key.contains('\0') {
+        return Err(invalid(format!(
+            "an idempotency key is at most {KEY_BYTES} bytes, with no NUL"
+        )));
+    }
+    if spec.encoded_len() - spec.symptom.len() - spec.domain_file.len() > SPEC_BYTES {
+        return Err(invalid(format!(
+            "the name, settings and labels are more than {SPEC_BYTES} bytes"
+        )));
+    }
+    v1::Experts::try_from(spec.experts).map_err(|_| invalid("the choice of experts is unknown"))?;
+    Ok(spec)
+}
+
+fn request(spec: &v1::TaskSpec) -> Request {
+    Request {
+        experts: match spec.experts() {
+            v1::Experts::Unspecified => Choice::Auto,
+            v1::Experts::Builtin => Choice::Builtin,
+            v1::Experts::Model => Choice::Model,
+        },
+        settings: spec.settings.clone(),
+        domain: Some(spec.domain_file.clone()).filter(|text| !text.is_empty()),
+    }
+}
+
+/// The spec that asks a cluster for what this request asks of a crew.
+pub fn task_spec(case: &Case, request: &Request) -> v1::TaskSpec {
+    let experts = match request.experts {
+        Choice::Auto => v1::Experts::Unspecified,
+        Choice::Builtin => v1::Experts::Builtin,
+        Choice::Model => v1::Experts::Model,
+    };
+    v1::TaskSpec {
+        case_name: case.name().into(),
+        experts: experts.into(),
+        settings: request.settings.clone(),
+        domain_file: request.domain.clone().unwrap_or_default(),
+        ..v1::TaskSpec::default()
+    }
+}
+
+fn explain(error: CaseError) -> Status {
+    match &error.hint {
+        Some(hint) => invalid(format!("{error} ({hint})")),
+        None => invalid(error),
+    }
+}

@@ -1,0 +1,177 @@
+//! A task while it is in the coordinator's memory.
+
+use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
+
+use inquest_belief::{JobId, ReplicaId};
+use inquest_experts::Plan;
+use inquest_proto::{
+    Malformed, read_log, required,
+    v1::{self, log_entry},
+};
+use inquest_reasoning::{Brief, Command, Driver, Duty, Entry, Investigation};
+use prost::Message;
+use tokio::sync::watch;
+
+use super::rows;
+use crate::{
+    TaskId,
+    ids::WorkerId,
+    json,
+    scheduler::{Needs, Rank, Scheduler, Share},
+    store::Write,
+    sync::Remote,
+};
+
+pub(super) struct Task {
+    pub id: TaskId,
+    pub record: v1::Task,
+    pub plan: Plan,
+    pub investigation: Investigation,
+    pub rank: Rank,
+    /// The workers that hold a replica.
+    pub holders: BTreeMap<WorkerId, Holder>,
+    pub watchers: watch::Sender<v1::Task>,
+    pub span: tracing::Span,
+}
+
+#[derive(Default)]
+pub(super) struct Holder {
+    pub remote: Remote,
+    pub has_plan: bool,
+    /// What the worker last said of its replica.
+    pub report: v1::Holding,
+}
+
+impl Task {
+    /// Takes up a task from its row and its log.
+    pub(super) fn open(
+        stored: v1::StoredTask,
+        log: Vec<v1::LogEntry>,
+        replica: ReplicaId,
+    ) -> Result<(Self, Vec<Command>), Malformed> {
+        let mut record = required(stored.task, "the task")?;
+        let charter = serde_json::from_str(&stored.charter_json)?;
+        record.log_length = log.len() as u64;
+        let (investigation, commands) = Investigation::open(charter, replica, read_log(log)?);
+        let id = TaskId::from(record.id.as_str());
+        let spec = record.spec.get_or_insert_default();
+        let share = match spec.batch.as_str() {
+            "" => Share::Task(id.clone()),
+            batch => Share::Batch(batch.into()),
+        };
+        let task = Self {
+            rank: Rank { share, urgent: spec.urgent, created: rows::created(&record) },
+            span: tracing::info_span!(parent: None, "task", task = %id),
+            plan: serde_json::from_str(&stored.plan_json)?,
+            holders: BTreeMap::new(),
+            watchers: watch::Sender::default(),
+            id,
+            record,
+            investigation,
+        };
+        Ok((task, commands))
+    }
+
+    pub(super) fn case_name(&self) -> String {
+        self.record.spec.as_ref().map(|spec| spec.case_name.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn needs(&self, brief: &Brief) -> Arc<Needs> {
+        Arc::new(Needs {
+            role: brief.job.role.clone(),
+            labels: self.record.spec.as_ref().map(|spec| spec.labels.clone()).unwrap_or_default(),
+            team: self.plan.needs_team.then(|| (self.plan.domain.name.clone(), self.plan.team)),
+            model: brief.driver == Driver::Model,
+        })
+    }
+
+    pub(super) fn row(&self) -> Write {
+        Write::Task(rows::row(&v1::StoredTask {
+            task: Some(self.record.clone()),
+            charter_json: json(self.investigation.charter()),
+            plan_json: json(&self.plan),
+        }))
+    }
+
+    pub(super) fn brief(&self, job: &JobId) -> Option<&Brief> {
+        self.investigation.awaited().find(|brief| brief.job == *job)
+    }
+
+    pub(super) fn append(&mut self, entry: log_entry::Entry) -> Write {
+        let data = v1::LogEntry { entry: Some(entry) }.encode_to_vec().into();
+        let position = self.record.log_length;
+        self.record.log_length += 1;
+        Write::Entry { task: self.id.clone(), position, data }
+    }
+
+    /// The new row, if a journal entry ends the task or reopens it.
+    pub(super) fn turn(&mut self, entry: &Entry, now: SystemTime) -> Option<Write> {
+        let verdict = entry.verdict();
+        if verdict.is_none() && !self.record.has_ended() {
+            return None;
+        }
+        self.record.set_state(verdict.map_or(v1::TaskState::Running, |v| v.outcome.into()));
+        self.record.end_time = verdict.map(|_| now.into());
+        self.record.verdict = verdict.map(|verdict| v1::Verdict::new(verdict, &entry.reason));
+        self.record.progress = Some(self.progress());
+        Some(self.row())
+    }
+
+    /// The task as the API shows it.
+    pub(super) fn describe(&self, scheduler: &Scheduler) -> v1::Task {
+        let jobs = scheduler.jobs_of(&self.id).map(|(key, job)| {
+            let worker = job.worker().and_then(|worker| scheduler.workers().get(&worker));
+            v1::Job {
+                id: key.job.to_string(),
+                role: key.job.role.to_string(),
+                duty: self.brief(&key.job).map_or("", |brief| duty_name(&brief.duty)).into(),
+                worker: worker.map(|worker| worker.profile.name.clone()).unwrap_or_default(),
+            }
+        });
+        v1::Task {
+            progress: Some(self.progress()),
+            jobs: jobs.collect(),
+            waiting: self.waiting(scheduler),
+            ..self.record.clone()
+        }
+    }
+
+    pub(super) fn waiting(&self, scheduler: &Scheduler) -> String {
+        let queued = scheduler.jobs_of(&self.id).filter(|(_, job)| job.worker().is_none());
+        let reasons: Vec<_> = queued.filter_map(|(_, job)| scheduler.unmet(job.needs())).collect();
+        reasons.join("; ")
+    }
+
+    /// Tells the watchers, if there are any, of a state that they have not seen.
+    pub(super) fn publish(&self, scheduler: &Scheduler) {
+        if self.watchers.receiver_count() > 0 {
+            let state = self.describe(scheduler);
+            self.watchers.send_if_modified(|shown| std::mem::replace(shown, state) != *shown);
+        }
+    }
+
+    fn progress(&self) -> v1::Progress {
+        let belief = self.investigation.replica().settled();
+        let latest = self.investigation.journal().last();
+        let focus = latest.and_then(|entry| belief.hypothesis(entry.focus?));
+        let usage = belief.usage();
+        v1::Progress {
+            rounds: latest.map_or(0, |entry| entry.round),
+            focus: focus.map(|focus| focus.title()).unwrap_or_default(),
+            tool_calls: usage.tool_calls,
+            model_calls: usage.model_calls,
+            tokens: usage.tokens(),
+        }
+    }
+}
+
+fn duty_name(duty: &Duty) -> &'static str {
+    match duty {
+        Duty::Intake => "intake",
+        Duty::Investigate { .. } => "investigate",
+        Duty::Refine { .. } => "refine",
+        Duty::Challenge(_) => "challenge",
+        Duty::Answer(_) => "answer",
+        Duty::Rule(_) => "rule",
+    }
+}

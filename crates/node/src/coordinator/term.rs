@@ -1,0 +1,273 @@
+//! One spell as leader: the loop that owns the tasks and the scheduler.
+
+mod clients;
+mod recovery;
+mod status;
+mod workers;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    convert::Infallible,
+    mem,
+    sync::Arc,
+    time::Duration,
+};
+
+use inquest_proto::v1::{self, log_entry};
+use inquest_reasoning::{Command, Edit, Investigation};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, MissedTickBehavior},
+};
+use tonic::Status;
+
+pub(super) use self::workers::FromWorker;
+use self::{clients::Admission, workers::Session};
+use super::{
+    Node, Submission,
+    campaign::{INBOX, within},
+    task::Task,
+};
+use crate::{
+    Epoch, Event, TaskId,
+    ids::WorkerId,
+    json,
+    scheduler::{Decision, JobKey, Limits, Scheduler},
+    store::{StoreError, Write},
+};
+
+/// How often leases are checked and idle replicas are brought level. No round waits for a tick.
+const TICK: Duration = Duration::from_millis(250);
+/// Time enough to store the largest case on a slow disk.
+const STORE_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub(super) type Reply<T> = oneshot::Sender<Result<T, Status>>;
+type Reader = Box<dyn FnOnce(&Term) + Send + Sync>;
+
+pub(super) enum Request {
+    Submit(Box<Submission>, Reply<v1::Task>),
+    Edit(TaskId, Box<Edit>, Reply<v1::Task>),
+    Cancel(TaskId, Reply<v1::Task>),
+    Delete(TaskId, Reply<()>),
+    Ask(Reader),
+    Worker(WorkerId, FromWorker),
+}
+
+pub(super) struct Term {
+    node: Arc<Node>,
+    epoch: Epoch,
+    /// The tasks that run. One that ends leaves once its end is stored.
+    tasks: BTreeMap<TaskId, Task>,
+    sessions: BTreeMap<WorkerId, Session>,
+    scheduler: Scheduler,
+    batch: Batch,
+    /// The tasks that some holder may lag on.
+    unsynced: BTreeSet<TaskId>,
+    /// Whether workers have come or gone since the last tick, which can change why any task waits.
+    restaffed: bool,
+    next_sweep: Instant,
+}
+
+/// What has been done in memory since the last commit, and what waits for the next.
+#[derive(Default)]
+struct Batch {
+    writes: Vec<Write>,
+    admissions: Vec<Admission>,
+    touched: BTreeSet<TaskId>,
+    decisions: Vec<Decision>,
+    acknowledgements: BTreeSet<(WorkerId, TaskId)>,
+    readers: Vec<Reader>,
+}
+
+impl Term {
+    /// Serves requests until the store fails.
+    pub(super) async fn run(
+        mut self,
+        mut inbox: mpsc::Receiver<Request>,
+    ) -> Result<Infallible, StoreError> {
+        let mut ticks = tokio::time::interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut requests, mut woke) = (Vec::new(), Instant::now());
+        loop {
+            let ticked = tokio::select! {
+                biased;
+                _ = ticks.tick() => true,
+                _ = inbox.recv_many(&mut requests, INBOX) => false,
+                // A task that has just been admitted has its first step to store.
+                () = async {}, if !self.batch.touched.is_empty() => false,
+            };
+            // A longer gap is time for which this process was frozen, and that counts against no lease.
+            self.scheduler.advance(woke.elapsed().min(2 * TICK));
+            woke = Instant::now();
+            while requests.len() < INBOX
+                && let Ok(request) = inbox.try_recv()
+            {
+                requests.push(request);
+            }
+            within(STORE_TIMEOUT, self.turn(requests.drain(..), ticked)).await?;
+        }
+    }
+
+    async fn turn(
+        &mut self,
+        requests: impl Iterator<Item = Request>,
+        ticked: bool,
+    ) -> Result<(), StoreError> {
+        for request in requests {
+            match request {
+                Request::Submit(submission, reply) => self.submit(*submission, reply).await,
+                Request::Edit(id, edit, reply) => self.edit(id, &edit, reply).await,
+                Request::Cancel(id, reply) => self.cancel(id, reply).await,
+                Request::Delete(id, reply) => self.delete(id, reply).await,
+                Request::Ask(reader) => self.batch.readers.push(reader),
+                Request::Worker(worker, message) => self.hear(worker, message),
+            }
+        }
+        if ticked {
+            self.scheduler.expire();
+            self.sweep().await;
+        }
+        self.schedule();
+        self.commit().await?;
+        self.announce();
+        if ticked {
+            self.refresh();
+        }
+        Ok(())
+    }
+
+    /// Hands an event to a task's state machine, and carries out the commands that it returns.
+    fn drive(
+        &mut self,
+        id: &TaskId,
+        by: Option<WorkerId>,
+        event: impl FnOnce(&mut Investigation) -> Vec<Command>,
+    ) {
+        let Self { tasks, scheduler, batch, node, .. } = self;
+        let Some(task) = tasks.get_mut(id) else { return };
+        let _span = task.span.clone().entered();
+        batch.touched.insert(id.clone());
+        for command in event(&mut task.investigation) {
+            match command {
+                Command::StoreOutput(_, text) => {
+                    batch.writes.push(task.append(log_entry::Entry::Output(text.to_string())));
+                }
+                Command::StoreChange(change) => {
+                    batch.writes.push(task.append(log_entry::Entry::Change((&*change).into())));
+                }
+                Command::StoreEntry(entry) => {
+                    tracing::debug!(round = entry.round, step = entry.step, "decided");
+                    batch.writes.push(task.append(log_entry::Entry::JournalJson(json(&entry))));
+                    batch.writes.extend(task.turn(&entry, node.host.clock.now()));
+                }
+                Command::Run(brief) => {
+                    let deadline = Duration::from_secs(brief.allowance.seconds);
+                    let limits =
+                        Limits { deadline, tries: task.investigation.charter().rules.tries };
+                    let needs = task.needs(&brief);
+                    let key = JobKey { task: id.clone(), job: brief.job };
+                    scheduler.submit(key, needs, task.rank.clone(), limits);
+                }
+                // The job is queued again when its worker says that it is through with it.
+                Command::Retry { brief, flaw, .. } => {
+                    tracing::warn!(job = %brief.job, %flaw, "rejected an attempt");
+                }
+                Command::Release(job) => {
+                    let key = JobKey { task: id.clone(), job };
+                    if let Some(time) = scheduler.finish(&key, by).filter(|_| by.is_some()) {
+                        let (role, queued, ran) = (key.job.role.as_str(), time.queued, time.ran);
+                        node.host.observer.observe(Event::JobDone { role, queued, ran });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Giving up a job can close its step and start others, so this goes on until nothing is left.
+    fn schedule(&mut self) {
+        while let decisions = self.scheduler.decide()
+            && !decisions.is_empty()
+        {
+            for decision in decisions {
+                match &decision {
+                    Decision::GiveUp(key, why) => {
+                        tracing::warn!(task = %key.task, job = %key.job, why, "gave up a job");
+                        self.drive(&key.task, None, |task| task.give_up(&key.job, why));
+                    }
+                    Decision::Assign(worker, key) => {
+                        self.pin(*worker, key);
+                        self.batch.touched.insert(key.task.clone());
+                    }
+                    Decision::Expired(key) => {
+                        self.batch.touched.insert(key.task.clone());
+                    }
+                    Decision::Revoke(..) | Decision::Evict(_) => {}
+                }
+                self.batch.decisions.push(decision);
+            }
+        }
+    }
+
+    /// A disk with no room for new cases may still have room for the tasks that run.
+    async fn commit(&mut self) -> Result<(), StoreError> {
+        let Batch { writes, admissions, .. } = &mut self.batch;
+        let own = writes.len();
+        writes.extend(admissions.iter().flat_map(Admission::writes));
+        while !writes.is_empty() {
+            match self.node.store.commit(self.epoch, writes).await {
+                Ok(()) => writes.clear(),
+                Err(StoreError::Full) if !admissions.is_empty() => {
+                    tracing::warn!("the store's disk is full; refusing new tasks");
+                    admissions
+                        .drain(..)
+                        .for_each(|admission| admission.refuse(&StoreError::Full.into()));
+                    writes.truncate(own);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends and answers what waited for the commit. Memory and store now agree.
+    fn announce(&mut self) {
+        let batch = mem::take(&mut self.batch);
+        batch.decisions.into_iter().for_each(|decision| self.enact(decision));
+        batch.acknowledgements.iter().for_each(|(worker, task)| self.acknowledge(*worker, task));
+        batch.readers.into_iter().for_each(|reader| reader(self));
+        for id in batch.touched {
+            let Some(task) = self.tasks.get(&id) else { continue };
+            let (replica, outputs) = (task.investigation.replica(), task.investigation.outputs());
+            self.node.host.observer.observe(Event::Replica { task: &id, replica, outputs });
+            task.publish(&self.scheduler);
+            if task.record.has_ended() {
+                self.retire(&id);
+            } else {
+                self.unsynced.insert(id);
+            }
+        }
+        batch.admissions.into_iter().for_each(|admission| self.begin(admission));
+    }
+
+    fn retire(&mut self, id: &TaskId) {
+        let Some(task) = self.tasks.remove(id) else { return };
+        tracing::info!(parent: &task.span, state = task.record.state().as_str_name(), "task ended");
+        self.node.host.observer.observe(Event::TaskEnded(&task.record));
+        self.scheduler.forget(id);
+        task.holders.into_keys().for_each(|worker| self.release(worker, id));
+    }
+
+    fn refresh(&mut self) {
+        for id in mem::take(&mut self.unsynced) {
+            let holders = self.tasks.get(&id).into_iter().flat_map(|task| task.holders.keys());
+            holders
+                .copied()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|worker| self.sync(worker, &id));
+        }
+        if mem::take(&mut self.restaffed) {
+            self.tasks.values().for_each(|task| task.publish(&self.scheduler));
+        }
+    }
+}

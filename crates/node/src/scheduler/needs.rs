@@ -1,0 +1,78 @@
+//! What a job asks of a worker, and what a worker offers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inquest_belief::{Digest, Role};
+use inquest_experts::Offer;
+
+/// What a worker advertises.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Profile {
+    pub name: String,
+    /// Empty if it serves every role.
+    pub roles: BTreeSet<String>,
+    pub labels: BTreeMap<String, String>,
+    pub offer: Offer,
+    pub slots: usize,
+    pub peer_address: String,
+}
+
+/// What a worker must offer to take a job.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Needs {
+    pub role: Role,
+    pub labels: BTreeMap<String, String>,
+    /// The domain whose built-in team it needs, and the digest that the task is pinned to.
+    pub team: Option<(String, Option<Digest>)>,
+    pub model: bool,
+}
+
+/// In the order in which they are checked.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lack {
+    Role,
+    Labels,
+    Team,
+    Model,
+}
+
+impl Needs {
+    pub(super) fn met_by(&self, worker: &Profile) -> bool {
+        self.lack(worker).is_none()
+    }
+
+    /// What the worker that comes closest lacks, as a sentence, unless it lacks nothing.
+    pub(super) fn unmet<'a>(&self, workers: impl Iterator<Item = &'a Profile>) -> Option<String> {
+        let mut lacks = workers.map(|worker| self.lack(worker));
+        let what = match lacks.try_fold(Lack::Role, |closest, lack| Some(closest.max(lack?)))? {
+            Lack::Role => return Some(format!("no worker serves role \"{}\"", self.role)),
+            Lack::Labels => {
+                let labels: Vec<_> = self.labels.iter().map(|(k, v)| format!("{k}={v}")).collect();
+                format!("the labels {}", labels.join(","))
+            }
+            Lack::Team => match self.team.as_ref()? {
+                (domain, None) => format!("the domain \"{domain}\""),
+                (_, Some(pin)) => {
+                    format!("the version and knowledge that the task began with ({pin:.12})")
+                }
+            },
+            Lack::Model => "a model".into(),
+        };
+        Some(format!("no worker that serves role \"{}\" has {what}", self.role))
+    }
+
+    fn lack(&self, worker: &Profile) -> Option<Lack> {
+        let has_team = |(domain, pin): &(String, Option<Digest>)| {
+            worker.offer.teams.get(domain).is_some_and(|team| pin.is_none_or(|pin| pin == *team))
+        };
+        if !worker.roles.is_empty() && !worker.roles.contains(self.role.as_str()) {
+            Some(Lack::Role)
+        } else if self.labels.iter().any(|(key, value)| worker.labels.get(key) != Some(value)) {
+            Some(Lack::Labels)
+        } else if !self.team.as_ref().is_none_or(has_team) {
+            Some(Lack::Team)
+        } else {
+            (self.model && !worker.offer.model).then_some(Lack::Model)
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The order in which queued jobs get a worker.
+//!
+//! Shares take turns, one job a turn, and urgent shares go before all others. Within a share the
+//! oldest task goes first, so a batch finishes its tasks one after another and keeps few cases open.
+//! Jobs are filed by class, so those that no worker can take hold up no others.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use super::{JobKey, Needs};
+use crate::{TaskId, ids::WorkerId};
+
+/// Jobs that the same workers can take.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Class {
+    pub needs: Arc<Needs>,
+    /// The workers on which it has failed.
+    pub avoid: BTreeSet<WorkerId>,
+    /// It may be what kills its workers.
+    pub suspect: bool,
+}
+
+/// Who gets a turn.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Share {
+    Task(TaskId),
+    Batch(Arc<str>),
+}
+
+/// A task's place in the order.
+#[derive(Clone, Debug)]
+pub(crate) struct Rank {
+    pub share: Share,
+    pub urgent: bool,
+    /// When the task was created.
+    pub created: i64,
+}
+
+/// Lower goes first: whether the share can wait, and its ticket.
+type Turn = (bool, u64);
+type LaneId = (bool, Share);
+
+/// The queued jobs of one share.
+struct Lane {
+    turn: Turn,
+    jobs: BTreeMap<Class, BTreeSet<(i64, JobKey)>>,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    tickets: u64,
+    lanes: BTreeMap<LaneId, Lane>,
+    /// For each class, the lanes that hold such a job, in order of their turns.
+    turns: BTreeMap<Class, BTreeMap<Turn, LaneId>>,
+}
+
+impl Queue {
+    pub(super) fn push(&mut self, class: &Class, rank: &Rank, key: &JobKey) {
+        let id = (rank.urgent, rank.share.clone());
+        self.tickets += 1;
+        let turn = (!rank.urgent, self.tickets);
+        let lane = self.lanes.entry(id.clone()).or_insert(Lane { turn, jobs: BTreeMap::new() });
+        lane.jobs.entry(class.clone()).or_default().insert((rank.created, key.clone()));
+        self.turns.entry(class.clone()).or_default().insert(lane.turn, id);
+    }
+
+    pub(super) fn remove(&mut self, class: &Class, rank: &Rank, key: &JobKey) {
+        let id = (rank.urgent, rank.share.clone());
+        let Some(lane) = self.lanes.get_mut(&id) else { return };
+        let Some(jobs) = lane.jobs.get_mut(class) else { return };
+        jobs.remove(&(rank.created, key.clone()));
+        if !jobs.is_empty() {
+            return;
+        }
+        lane.jobs.remove(class);
+        if let Some(turns) = self.turns.get_mut(class) {
+            turns.remove(&lane.turn);
+            if turns.is_empty() {
+                self.turns.remove(class);
+            }
+        }
+        if lane.jobs.is_empty() {
+            self.lanes.remove(&id);
+        }
+    }
+
+    /// Removes a job that has a worker, and sends its share to the back.
+    pub(super) fn take(&mut self, class: &Class, rank: &Rank, key: &JobKey) {
+        self.remove(class, rank, key);
+        let id = (rank.urgent, rank.share.clone());
+        let Some(lane) = self.lanes.get_mut(&id) else { return };
+        self.tickets += 1;
+        let before = std::mem::replace(&mut lane.turn, (!rank.urgent, self.tickets));
+        for class in lane.jobs.keys() {
+            if let Some(turns) = self.turns.get_mut(class) {
+                turns.remove(&before);
+                turns.insert(lane.turn, id.clone());
+            }
+        }
+    }
+
+    /// The next job of each class, the most deserving first.
+    pub(super) fn heads(&self) -> impl Iterator<Item = (&Class, &JobKey)> {
+        let heads = self.turns.iter().filter_map(|(class, turns)| {
+            let (turn, lane) = turns.first_key_value()?;
+            Some((turn, self.lanes.get(lane)?.jobs.get(class)?.first()?, class))
+        });
+        let mut heads: Vec<_> = heads.collect();
+        heads.sort_unstable();
+        heads.into_iter().map(|(_, (_, key), class)| (class, key))
+    }
+}

@@ -1,0 +1,166 @@
+//! A worker: it runs leased jobs on its own replicas, and gets their results to the coordinator.
+
+mod cases;
+mod holding;
+mod job;
+mod peers;
+mod session;
+mod state;
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use inquest_experts::Crew;
+use inquest_proto::v1;
+use parking_lot::Mutex;
+use tokio::{sync::watch, time::MissedTickBehavior};
+
+pub(crate) use self::cases::Cases;
+use self::state::State;
+use crate::{Host, StartError, json, life::Life, port};
+
+/// Several heartbeats fit in the shortest sensible lease, so one that is late costs nothing.
+const HEARTBEAT: Duration = Duration::from_millis(500);
+
+/// What a worker offers, and where it finds its cluster.
+#[derive(Clone, Debug)]
+pub struct WorkerConfig {
+    /// How it appears in the status and in logs. It adds a suffix that differs for each life.
+    pub name: String,
+    /// The addresses of all coordinators.
+    pub coordinators: Vec<String>,
+    /// The roles that it serves. Empty means all.
+    pub roles: Vec<String>,
+    /// What a task can ask for, such as the site whose evidence this worker can see.
+    pub labels: BTreeMap<String, String>,
+    /// How many jobs it runs at once.
+    pub slots: u32,
+    /// Where it listens for other workers. With `None` it only hands work to them.
+    pub peer_listen: Option<String>,
+    /// Where other workers reach that port, if not at the address that was bound.
+    pub peer_advertise: Option<String>,
+}
+
+impl Default for WorkerConfig {
+    fn default() -> Self {
+        Self {
+            name: "worker".into(),
+            coordinators: Vec::new(),
+            roles: Vec::new(),
+            labels: BTreeMap::new(),
+            // The roles of one round of one task.
+            slots: 4,
+            peer_listen: Some("127.0.0.1:0".into()),
+            peer_advertise: None,
+        }
+    }
+}
+
+/// A running worker. Dropping it stops it at once, as a crash would.
+pub struct Worker(Arc<Node>);
+
+/// What a worker's tasks share.
+struct Node {
+    /// What it tells each coordinator, less what changes.
+    hello: v1::Hello,
+    host: Host,
+    crew: Arc<Crew>,
+    cases: Arc<Cases>,
+    life: Life,
+    state: Mutex<State>,
+    /// The channel to the leader, while there is a session.
+    leader: watch::Sender<Option<inquest_client::Channel>>,
+    drained: watch::Sender<bool>,
+}
+
+impl Worker {
+    /// Opens the peer port and starts to look for the leader, which need not be up yet.
+    pub async fn start(
+        config: WorkerConfig,
+        host: Host,
+        crew: Arc<Crew>,
+    ) -> Result<Self, StartError> {
+        Self::start_with(config, host, crew, Arc::default()).await
+    }
+
+    pub(crate) async fn start_with(
+        config: WorkerConfig,
+        host: Host,
+        crew: Arc<Crew>,
+        cases: Arc<Cases>,
+    ) -> Result<Self, StartError> {
+        let coordinators = host.dialer.channels(&config.coordinators)?;
+        let listener = match &config.peer_listen {
+            Some(address) => Some(port::listen(&host, address).await?),
+            None => None,
+        };
+        let peer_address = listener.as_ref().map(|listener| listener.address());
+        let hello = v1::Hello {
+            name: format!("{}-{:06x}", config.name, host.ids.fresh() & 0xff_ffff),
+            roles: config.roles,
+            labels: config.labels,
+            offer_json: json(&crew.offer()),
+            slots: config.slots,
+            peer_address: config.peer_advertise.or(peer_address).unwrap_or_default(),
+            ..v1::Hello::default()
+        };
+        let (life, state, leader, drained) = Default::default();
+        let node = Arc::new(Node { hello, host, crew, cases, life, state, leader, drained });
+        if let Some(listener) = listener {
+            port::serve(&node.host, &node.life, listener, peers::routes(&node));
+        }
+        node.life.spawn(session::attend(node.clone(), coordinators));
+        node.life.spawn(beat(node.clone()));
+        Ok(Self(node))
+    }
+
+    /// Its name in the status.
+    pub fn name(&self) -> &str {
+        &self.0.hello.name
+    }
+
+    /// Where other workers reach it. Empty if it has no peer port.
+    pub fn peer_address(&self) -> &str {
+        &self.0.hello.peer_address
+    }
+
+    /// Takes no more jobs, and waits until its work is finished and is with the coordinator or a peer.
+    pub async fn drain(&self) {
+        self.0.update(State::drain);
+        // The sender lives as long as `self`, so the wait cannot fail.
+        let _ = self.0.drained.subscribe().wait_for(|&drained| drained).await;
+    }
+
+    /// Stops at once. The jobs that it still runs go to other workers.
+    pub async fn shutdown(self) {
+        self.0.life.end().await;
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.0.life.stop.cancel();
+    }
+}
+
+impl Node {
+    /// Every change of state goes through here, since any may be the one that a drain waits for.
+    fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.lock();
+        let result = change(&mut state);
+        if state.is_drained() {
+            self.drained.send_replace(true);
+        }
+        result
+    }
+}
+
+async fn beat(node: Arc<Node>) {
+    let mut ticks = tokio::time::interval(HEARTBEAT);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        ticks.tick().await;
+        for (task, peers) in node.update(State::beat) {
+            node.life.spawn(peers::hand_over(node.clone(), task, peers));
+        }
+    }
+}

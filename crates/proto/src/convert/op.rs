@@ -1,0 +1,221 @@
+//! The operations of an attempt.
+
+use inquest_belief::{
+    Answer, Challenge, Confidence, Evidence, Link, Note, NoteKind, Observation, Op, Proposal,
+    Retraction, Revision, Role, Span, Stance, Status, VersionKind, Weight,
+};
+
+use super::{Malformed, id, ids, raw, required};
+use crate::v1::{self, op::Op as Wire};
+
+/// Maps an enum to the wire enum with the same variants, and back.
+macro_rules! same_variants {
+    ($own:ident, $wire:ident: $($variant:ident),+) => {
+        impl From<$own> for v1::$wire {
+            fn from(own: $own) -> Self {
+                match own {
+                    $($own::$variant => Self::$variant),+
+                }
+            }
+        }
+
+        impl TryFrom<v1::$wire> for $own {
+            type Error = Malformed;
+
+            fn try_from(wire: v1::$wire) -> Result<Self, Malformed> {
+                match wire {
+                    $(v1::$wire::$variant => Ok(Self::$variant),)+
+                    v1::$wire::Unspecified => Err(Malformed::Missing(stringify!($wire))),
+                }
+            }
+        }
+    };
+}
+
+same_variants!(Status, CallStatus: Ok, Empty, Failed, Truncated);
+same_variants!(VersionKind, VersionKind: Proposed, Judged, Merged, Ruled, Edited);
+same_variants!(Stance, Stance: Defend, Revise, Retract);
+same_variants!(NoteKind, NoteKind: Check, Reference, Warning, Knowledge);
+
+pub(super) fn encode(op: &Op, role: &Role) -> v1::Op {
+    let op = match op {
+        Op::Symptom(symptom) => Wire::Symptom(symptom.clone()),
+        Op::Observe(observation) => Wire::Observe(v1::ObserveOp {
+            call: observation.call.clone(),
+            status: v1::CallStatus::from(observation.status).into(),
+            output: raw(observation.output),
+            guidance: observation.guidance,
+        }),
+        Op::Quote(evidence) => Wire::Quote(v1::QuoteOp {
+            observation: raw(evidence.observation),
+            start: evidence.span.start,
+            end: evidence.span.end,
+            quote: evidence.quote.clone(),
+            line: raw(evidence.line),
+        }),
+        Op::Propose(proposal) => Wire::Propose(proposal.into()),
+        Op::Visit(hypothesis) => Wire::Visit(raw(hypothesis)),
+        Op::Link(link) => Wire::Link(v1::LinkOp {
+            hypothesis: raw(link.hypothesis),
+            evidence: raw(link.evidence),
+            author: (link.author != *role).then(|| link.author.as_str().into()),
+            weight: link.weight.thousandths(),
+            reason: link.reason.clone(),
+            decisive: link.decisive,
+        }),
+        Op::Retract(retraction) => Wire::Retract(retraction.into()),
+        Op::Revise(revision) => Wire::Revise(revision.into()),
+        Op::Aggregate(one, other) => {
+            Wire::Aggregate(v1::AggregateOp { one: raw(one), other: raw(other) })
+        }
+        Op::Challenge(challenge) => Wire::Challenge(v1::ChallengeOp {
+            hypothesis: raw(challenge.hypothesis),
+            link: raw(challenge.link),
+            objection: challenge.objection.clone(),
+            evidence: challenge.evidence.iter().map(raw).collect(),
+        }),
+        Op::Answer(answer) => Wire::Answer(v1::AnswerOp {
+            link: raw(answer.link),
+            stance: v1::Stance::from(answer.stance).into(),
+            reply: answer.reply.clone(),
+            evidence: answer.evidence.iter().map(raw).collect(),
+        }),
+        Op::Note(note) => Wire::Note(v1::NoteOp {
+            kind: v1::NoteKind::from(note.kind).into(),
+            text: note.text.clone(),
+        }),
+    };
+    v1::Op { op: Some(op) }
+}
+
+pub(super) fn decode(op: v1::Op, role: &Role) -> Result<Op, Malformed> {
+    Ok(match required(op.op, "an operation")? {
+        Wire::Symptom(symptom) => Op::Symptom(symptom),
+        Wire::Observe(op) => Op::Observe(Observation {
+            status: op.status().try_into()?,
+            output: id(&op.output)?,
+            call: op.call,
+            guidance: op.guidance,
+        }),
+        Wire::Quote(op) => Op::Quote(Evidence {
+            observation: id(&op.observation)?,
+            span: Span { start: op.start, end: op.end },
+            quote: op.quote,
+            line: id(&op.line)?,
+        }),
+        Wire::Propose(op) => Op::Propose(op.try_into()?),
+        Wire::Visit(hypothesis) => Op::Visit(id(&hypothesis)?),
+        Wire::Link(op) => Op::Link(Link {
+            hypothesis: id(&op.hypothesis)?,
+            evidence: id(&op.evidence)?,
+            author: op.author.map_or_else(|| role.clone(), Role::from),
+            weight: Weight::from_thousandths(op.weight),
+            reason: op.reason,
+            decisive: op.decisive,
+        }),
+        Wire::Retract(op) => Op::Retract(op.try_into()?),
+        Wire::Revise(op) => Op::Revise(op.try_into()?),
+        Wire::Aggregate(op) => Op::Aggregate(id(&op.one)?, id(&op.other)?),
+        Wire::Challenge(op) => Op::Challenge(Challenge {
+            hypothesis: id(&op.hypothesis)?,
+            link: id(&op.link)?,
+            objection: op.objection,
+            evidence: ids(&op.evidence)?,
+        }),
+        Wire::Answer(op) => Op::Answer(Answer {
+            link: id(&op.link)?,
+            stance: op.stance().try_into()?,
+            reply: op.reply,
+            evidence: ids(&op.evidence)?,
+        }),
+        Wire::Note(op) => Op::Note(Note { kind: op.kind().try_into()?, text: op.text }),
+    })
+}
+
+impl From<&Proposal> for v1::ProposeOp {
+    fn from(proposal: &Proposal) -> Self {
+        Self {
+            parent: proposal.parent.map(raw),
+            object: proposal.object.clone(),
+            name: proposal.name.clone(),
+            statement: proposal.statement.clone(),
+            specific: proposal.specific,
+            remedy: proposal.remedy.clone(),
+            check: proposal.check.clone(),
+            roles: proposal.roles.iter().map(Role::to_string).collect(),
+        }
+    }
+}
+
+impl TryFrom<v1::ProposeOp> for Proposal {
+    type Error = Malformed;
+
+    fn try_from(op: v1::ProposeOp) -> Result<Self, Malformed> {
+        Ok(Self {
+            parent: op.parent.as_ref().map(id).transpose()?,
+            object: op.object,
+            name: op.name,
+            statement: op.statement,
+            specific: op.specific,
+            remedy: op.remedy,
+            check: op.check,
+            roles: op.roles.into_iter().map(Role::from).collect(),
+        })
+    }
+}
+
+impl From<&Retraction> for v1::RetractOp {
+    fn from(retraction: &Retraction) -> Self {
+        let seen = retraction.seen.iter();
+        Self {
+            hypothesis: raw(retraction.hypothesis),
+            link: raw(retraction.link),
+            seen: seen.map(|(job, &counter)| v1::Dot { job: Some(job.into()), counter }).collect(),
+            reason: retraction.reason.clone(),
+        }
+    }
+}
+
+impl TryFrom<v1::RetractOp> for Retraction {
+    type Error = Malformed;
+
+    fn try_from(op: v1::RetractOp) -> Result<Self, Malformed> {
+        let dot = |dot: v1::Dot| Ok((required(dot.job, "a dot's job")?.into(), dot.counter));
+        Ok(Self {
+            hypothesis: id(&op.hypothesis)?,
+            link: id(&op.link)?,
+            seen: op.seen.into_iter().map(dot).collect::<Result<_, Malformed>>()?,
+            reason: op.reason,
+        })
+    }
+}
+
+impl From<&Revision> for v1::ReviseOp {
+    fn from(revision: &Revision) -> Self {
+        Self {
+            hypothesis: raw(revision.hypothesis),
+            kind: v1::VersionKind::from(revision.kind).into(),
+            confidence: revision.confidence.map(Confidence::millionths),
+            statement: revision.statement.clone(),
+            tags: revision.tags.iter().cloned().collect(),
+            vetoed: revision.vetoed,
+            reason: revision.reason.clone(),
+        }
+    }
+}
+
+impl TryFrom<v1::ReviseOp> for Revision {
+    type Error = Malformed;
+
+    fn try_from(op: v1::ReviseOp) -> Result<Self, Malformed> {
+        Ok(Self {
+            hypothesis: id(&op.hypothesis)?,
+            kind: op.kind().try_into()?,
+            confidence: op.confidence.map(Confidence::from_millionths),
+            statement: op.statement,
+            tags: op.tags.into_iter().collect(),
+            vetoed: op.vetoed,
+            reason: op.reason,
+        })
+    }
+}
