@@ -28,6 +28,7 @@
 mod alerts;
 mod case;
 mod kubectl;
+mod live;
 mod logs;
 mod mask;
 mod metrics;
@@ -51,11 +52,12 @@ pub use case::{
     Manifest,
 };
 pub use kubectl::{Format, Kubectl, Scope, Target, Verb, workload_of};
+pub use live::{HostSettings, KubernetesSettings, Live, LiveError, LiveSettings};
 pub use logs::{Level, LogGroup, Recency};
 pub use mask::{MASK, mask};
 pub use metrics::{Measure, Shift, Trend};
 pub use prometheus::{Prometheus, PrometheusError, PrometheusSettings};
-pub use recorded::{Entry, Index};
+pub use recorded::{Entry, Index, Recorder};
 pub use references::References;
 pub use text::printable;
 pub use time::parse_time;

@@ -8,7 +8,7 @@ use crate::{
     blocking,
     logs::{Logs, LogsTool},
     mask, printable,
-    recorded::{CaseTool, KubectlTool, ShellTool},
+    recorded::{CaseTool, KubectlTool, Replay, ShellTool},
     text::clip,
 };
 
@@ -31,14 +31,15 @@ impl Toolbox {
     /// The tools that read a recorded case. None of them reads a file before it is called.
     pub fn recorded(case: &Arc<Case>) -> Self {
         let logs = Arc::new(Logs::of(case));
-        Self::default()
+        let toolbox = Self::default()
             .with(Arc::new(CaseTool(Arc::clone(case), Arc::clone(&logs))))
             .with(Arc::new(KubectlTool(Arc::clone(case), Arc::clone(&logs))))
             .with(Arc::new(ShellTool(Arc::clone(case))))
             .with(Arc::new(LogsTool(logs)))
             .with(Arc::new(AlertsTool(Arc::clone(case))))
             .with(Arc::new(crate::metrics::MetricsTool(Arc::clone(case))))
-            .with(Arc::new(crate::topology::TopologyTool(Arc::clone(case))))
+            .with(Arc::new(crate::topology::TopologyTool(Arc::clone(case))));
+        Replay::equip(case, toolbox)
     }
 
     /// Adds a tool, in place of any that has its name.
@@ -50,6 +51,10 @@ impl Toolbox {
         }
         self.tools.sort_by_key(|tool| tool.name() == CATCH_ALL);
         self
+    }
+
+    pub(crate) fn wrap(self, wrap: impl Fn(Arc<dyn Tool>) -> Arc<dyn Tool>) -> Self {
+        Self { tools: self.tools.into_iter().map(wrap).collect() }
     }
 
     /// Every tool, in the order in which they are offered a call.
@@ -83,7 +88,7 @@ impl fmt::Debug for Toolbox {
 }
 
 /// Cuts last, since a cut could part a secret from the words that give it away.
-fn storable(output: &Output) -> Output {
+pub(crate) fn storable(output: &Output) -> Output {
     let text = mask(&printable(&output.text));
     if text.len() <= MAX_OUTPUT_BYTES {
         return Output { status: output.status, text };

@@ -43,6 +43,15 @@ impl CaseError {
         })
     }
 
+    pub(crate) fn toml(file: impl Into<String>, text: &str, error: &toml::de::Error) -> Self {
+        Self::new(file, error.message().trim())
+            .at_offset(text, error.span().map_or(0, |span| span.start))
+    }
+
+    pub(crate) fn at_offset(self, text: &str, offset: usize) -> Self {
+        self.at(text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1)
+    }
+
     pub(crate) fn json(file: impl Into<String>, error: &serde_json::Error) -> Self {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);

@@ -47,11 +47,10 @@ impl Manifest {
     pub(super) fn read(file: &CaseFile, symptom: Option<&str>) -> Result<Self, CaseError> {
         let text = file.text()?;
         let fault = |offset: usize, message: &str| {
-            let line = text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
-            CaseError::new(file.origin(), message.trim()).at(line)
+            CaseError::new(file.origin(), message).at_offset(&text, offset)
         };
         let written: Written = toml::from_str(&text).map_err(|error| {
-            fault(error.span().map_or(0, |span| span.start), error.message())
+            CaseError::toml(file.origin(), &text, &error)
                 .hint(r#"write one setting a line, such as symptom = "checkout is failing""#)
         })?;
         warn_of_unknown_keys(file, &text);

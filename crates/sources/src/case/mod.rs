@@ -24,7 +24,12 @@ pub use self::{
     manifest::Manifest,
 };
 use self::{file::Content, limits::too_large};
-use crate::{Alert, Dependency, alerts, metrics::Metrics, recorded::Recordings, topology};
+use crate::{
+    Alert, Dependency, alerts,
+    metrics::Metrics,
+    recorded::{ADDED, Recordings},
+    topology,
+};
 
 /// Where a case that is one pasted file keeps it.
 const PASTED: &str = "commands/pasted.txt";
@@ -110,6 +115,22 @@ impl Case {
         let file =
             |(path, bytes): (_, B)| CaseFile { path, content: Content::Memory(bytes.into()) };
         Self::assemble(name, None, files.into_iter().map(file).collect(), symptom)
+    }
+
+    /// The case with more pasted output, whose answers replace those that it had to the same calls.
+    pub fn with_pasted<'a>(
+        &self,
+        pastes: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self, CaseError> {
+        let mut files = self.files.clone();
+        files.retain(|file| file.path() != manifest::FILE);
+        let memory = |path, text: String| CaseFile { path, content: Content::Memory(text.into()) };
+        files.push(memory(manifest::FILE.to_owned(), self.manifest.to_toml()));
+        let numbered = pastes.into_iter().zip(self.files_under(ADDED).count()..);
+        files.extend(
+            numbered.map(|(text, n)| memory(format!("{ADDED}/{n:06}.txt"), text.to_owned())),
+        );
+        Self::assemble(&self.name, self.folder(), files, None)
     }
 
     fn assemble(

@@ -6,7 +6,7 @@
 use bytes::{Buf, BufMut, Bytes};
 
 use super::{
-    Case, CaseError, CaseFile,
+    Case, CaseError, CaseFile, Manifest,
     file::Content,
     limits::{MAX_FILES, MAX_PACKED_BYTES, too_large, too_many_files},
     manifest,
@@ -19,15 +19,26 @@ impl Case {
     /// The case with its secrets masked, as [`Case::unpack`] reads it. Equal cases give equal bytes.
     pub fn pack(&self) -> Result<Bytes, CaseError> {
         let mut packed = MAGIC.to_vec();
-        put(&mut packed, manifest::FILE, &self.manifest.to_toml());
-        for file in self.files.iter().filter(|file| file.path() != manifest::FILE) {
-            put(&mut packed, file.path(), &masked(file)?);
+        for file in self.masked_files(&self.manifest) {
+            let (path, text) = file?;
+            put(&mut packed, path, &text);
             if packed.len() as u64 > MAX_PACKED_BYTES {
                 return Err(too_large(&self.name, MAX_PACKED_BYTES)
                     .hint("cut the logs down, or run `inquest solve` where they are"));
             }
         }
         Ok(packed.into())
+    }
+
+    /// The path and the masked text of each file, with `manifest` as its `case.toml`.
+    pub(crate) fn masked_files<'a>(
+        &'a self,
+        manifest: &Manifest,
+    ) -> impl Iterator<Item = Result<(&'a str, String), CaseError>> + use<'a> {
+        let others = self.files.iter().filter(|file| file.path() != manifest::FILE);
+        [Ok((manifest::FILE, manifest.to_toml()))]
+            .into_iter()
+            .chain(others.map(|file| Ok((file.path(), masked(file)?))))
     }
 
     /// Reads what [`Case::pack`] wrote. The paths in it are only names: no file is touched.

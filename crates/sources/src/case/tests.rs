@@ -106,3 +106,12 @@ fn the_stored_form_keeps_opening_and_a_cut_one_is_refused() {
     assert_eq!(Case::unpack("a", stored[..].into()).unwrap().manifest().symptom, "a");
     assert!((0..stored.len()).all(|cut| Case::unpack("a", stored[..cut].into()).is_err()));
 }
+
+#[test]
+fn output_that_is_added_later_replaces_the_older_answer() {
+    let pods = |status| format!("NAME  READY  STATUS  RESTARTS  AGE\na  0/1  {status}  0  1m\n");
+    let before = case(&[("commands/z.txt", &format!("We think it is DNS.\n{}", pods("Pending")))]);
+    let after = Arc::new(before.with_pasted([&*pods("Error"), "I see it is not."]).unwrap());
+    assert_eq!(ask(&after, "kubectl get pods").text, pods("Error"));
+    assert_eq!(ask(&after, "case notes").text, "We think it is DNS.\n\nI see it is not.\n");
+}

@@ -20,7 +20,7 @@ use aho_corasick::AhoCorasick;
 pub use group::{Level, LogGroup, Recency};
 use jiff::Timestamp;
 pub(crate) use tail::last_lines;
-pub(crate) use tool::LogsTool;
+pub(crate) use tool::{LogsTool, Query};
 
 use self::{scan::Scan, summary::Summary, tail::Tail};
 use crate::{

@@ -9,6 +9,7 @@ use crate::{
     Format, Kubectl, Output, Scope, Status, Verb, kubectl,
     pasted::shape::{described_kind, table_kind},
     printable, shell,
+    toolbox::CATCH_ALL,
 };
 
 /// How `kubectl`'s own errors start. A log can start with a plain `error:` too.
@@ -25,7 +26,7 @@ const KUBECTL_ERRORS: [&str; 9] = [
 ];
 
 /// What `kubectl` said in place of an answer. That an object is not found is an answer of a kind.
-pub(super) fn failure(output: &str) -> Option<Status> {
+pub(crate) fn failure(output: &str) -> Option<Status> {
     let is_aside = |line: &&str| {
         line.is_empty() || line.starts_with("Defaulted container") || line.contains("memcache.go")
     };
@@ -54,6 +55,16 @@ impl Recordings {
     pub(super) fn file_line(&mut self, line: Line) {
         let output = Output { status: line.status(), text: printable(&line.output).into_owned() };
         let command = printable(&line.command);
+        if let Some(tool) = line.tool {
+            let is_command = ["kubectl", CATCH_ALL].contains(&tool.as_str());
+            self.replies
+                .entry(tool)
+                .or_default()
+                .insert(command.clone().into_owned(), output.clone());
+            if !is_command {
+                return;
+            }
+        }
         match self.kubectl(&command) {
             Some(command) => self.file_kubectl(&command, output),
             None => self.add(shell::canonical(&command, line.host.as_deref()), None, output),

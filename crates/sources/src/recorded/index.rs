@@ -52,20 +52,42 @@ pub struct Entry {
     pub status: Status,
 }
 
+impl Entry {
+    fn of(recording: &Recording) -> Self {
+        let status = match recording.output.status {
+            Status::Truncated => Status::Ok,
+            status => status,
+        };
+        Self { call: recording.call.clone(), status }
+    }
+}
+
 impl Index {
+    /// Adds calls. One that is listed already keeps its place, and is `Ok` if either entry is.
+    pub(crate) fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        let mut places: BTreeMap<String, usize> =
+            self.entries.iter().map(|entry| entry.call.clone()).zip(0..).collect();
+        for entry in entries {
+            let place = *places.entry(entry.call.clone()).or_insert(self.entries.len());
+            match self.entries.get_mut(place) {
+                Some(listed) if listed.status != Status::Ok => *listed = entry,
+                Some(_) => {}
+                None => self.entries.push(entry),
+            }
+        }
+    }
+
     pub(crate) fn of(case: &Case, logs: &Logs) -> Self {
         let recordings = case.recordings();
+        let manifest = case.manifest();
+        if let Some(live) = recordings.replies.get("case").and_then(|replies| replies.get("case")) {
+            let mut index = Self { symptom: manifest.symptom.clone(), ..Self::parse(&live.text) };
+            index.extend(recordings.iter().filter(|recording| recording.paste > 0).map(Entry::of));
+            return index;
+        }
         let is_large = recordings.all.len() > MAX_PLAIN_CALLS;
         let listed = recordings.iter().filter(|r| !(is_large && is_row_of_a_list(recordings, r)));
-        let mut entries: Vec<Entry> = listed
-            .map(|recording| Entry {
-                call: recording.call.clone(),
-                status: match recording.output.status {
-                    Status::Truncated => Status::Ok,
-                    status => status,
-                },
-            })
-            .collect();
+        let mut entries: Vec<Entry> = listed.map(Entry::of).collect();
         let logs: Vec<String> = logs.services().map(str::to_owned).collect();
         let others = [
             ("logs", !logs.is_empty()),
@@ -77,7 +99,6 @@ impl Index {
         entries.extend(others.map(|(call, _)| Entry { call: call.to_owned(), status: Status::Ok }));
         let hosts: BTreeSet<&str> =
             recordings.iter().filter_map(|recording| shell::remote(&recording.call).0).collect();
-        let manifest = case.manifest();
         Self {
             symptom: manifest.symptom.clone(),
             started_at: manifest.started_at.map(|time| time.to_string()),

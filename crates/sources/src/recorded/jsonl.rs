@@ -17,6 +17,9 @@ pub(crate) struct Line {
     pub status: Option<Ending>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<serde_json::Value>,
+    /// The tool that gave the output, if Inquest recorded it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
 }
 
 /// How a command ended.
@@ -46,6 +49,7 @@ impl Line {
     pub fn status(&self) -> Status {
         let is_kubectl = kubectl::arguments(&self.command).is_some();
         match self.status {
+            Some(Ending::Named(status)) if self.tool.is_some() => status,
             Some(Ending::Named(Status::Ok) | Ending::Exit(0)) | None => {
                 status_of(&self.output, is_kubectl)
             }

@@ -6,6 +6,7 @@ pub(crate) mod jsonl;
 mod lookup;
 mod objects;
 mod paste;
+mod replay;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -13,8 +14,12 @@ mod tools;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(crate) use filing::failure;
 pub use index::{Entry, Index};
 pub(crate) use lookup::log_source;
+pub(crate) use objects::manifests_apart;
+pub use replay::Recorder;
+pub(crate) use replay::Replay;
 pub(crate) use tools::{CaseTool, KubectlTool, ShellTool};
 
 use crate::{CaseError, CaseFile, Kubectl, Output, Status, shell};
@@ -25,6 +30,9 @@ const NOTES: &str = "case notes";
 /// What the calls that give output of no known command start with.
 pub(crate) const FRAGMENT: &str = "case fragment";
 
+/// The folder of output that was added to a case later. Its name sorts after the others.
+pub(crate) const ADDED: &str = "commands/~added";
+
 /// All that is known of one call's answer.
 #[derive(Debug)]
 pub(crate) struct Recording {
@@ -32,6 +40,8 @@ pub(crate) struct Recording {
     pub call: String,
     pub kubectl: Option<Kubectl>,
     pub output: Output,
+    /// Which file it came from, counted from 1 among the pastes. `commands.jsonl` is 0.
+    paste: usize,
 }
 
 /// A case's recordings, in the order in which they first appear.
@@ -42,7 +52,12 @@ pub(crate) struct Recordings {
     by_call: BTreeMap<String, usize>,
     /// Commands for all objects of a kind, whose output was filed object by object.
     complete: BTreeSet<String>,
+    /// What each tool answered to each call, in a case that Inquest recorded.
+    replies: BTreeMap<String, BTreeMap<String, Output>>,
     fragments: usize,
+    pastes: usize,
+    /// Whether the paste that is being read supersedes the earlier ones.
+    is_added: bool,
 }
 
 impl Recordings {
@@ -52,6 +67,8 @@ impl Recordings {
             if file.path() == jsonl::FILE {
                 jsonl::read(file)?.into_iter().for_each(|line| recordings.file_line(line));
             } else if file.path().starts_with("commands/") {
+                recordings.pastes += 1;
+                recordings.is_added = file.path().starts_with(ADDED);
                 recordings.file_paste(&file.text()?);
             }
         }
@@ -62,7 +79,7 @@ impl Recordings {
         self.all.iter()
     }
 
-    fn get(&self, call: &str) -> Option<&Output> {
+    pub fn get(&self, call: &str) -> Option<&Output> {
         Some(&self.all[*self.by_call.get(call)?].output)
     }
 
@@ -96,11 +113,17 @@ impl Recordings {
             let lists = kubectl.as_ref().is_some_and(|command| command.verb != crate::Verb::Logs);
             output.text = if lists { "No resources found\n" } else { "(no output)\n" }.to_owned();
         }
+        if self.is_added {
+            self.replies.values_mut().for_each(|replies| drop(replies.remove(&call)));
+        }
         let Some(&known) = self.by_call.get(&call) else {
             self.by_call.insert(call.clone(), self.all.len());
-            return self.all.push(Recording { call, kubectl, output });
+            return self.all.push(Recording { call, kubectl, output, paste: self.pastes });
         };
-        let known = &mut self.all[known].output;
+        let Recording { output: known, paste, .. } = &mut self.all[known];
+        if std::mem::replace(paste, self.pastes) != self.pastes && self.is_added && call != NOTES {
+            return *known = output;
+        }
         match (known.status, output.status) {
             (Status::Ok | Status::Truncated, Status::Ok | Status::Truncated) => {
                 if !known.text.trim_end().ends_with(output.text.trim_end()) {

@@ -68,6 +68,13 @@ pub(super) fn manifests(text: &str) -> Vec<Object> {
     documents.filter(|text| !text.trim().is_empty()).map(yaml).collect()
 }
 
+/// Manifests with any `List` taken apart, or `None` if there is only an empty one.
+pub(crate) fn manifests_apart(text: &str) -> Option<String> {
+    let objects =
+        manifests(text).into_iter().filter(|object| object.kind.as_deref() != Some("List"));
+    objects.map(|object| object.text).reduce(|all, next| all + "---\n" + &next)
+}
+
 /// The items of a `List`, each as if it had been asked for alone.
 fn list_items(document: &[&str]) -> Option<Vec<String>> {
     let first = match document.first()?.starts_with("- ") {

@@ -16,7 +16,7 @@ use crate::{
 /// How many recordings a failed call suggests in its place.
 const SUGGESTIONS: usize = 8;
 
-fn not_recorded(call: &str) -> Output {
+pub(super) fn not_recorded(call: &str) -> Output {
     Output::failed(format!("`{call}` was not recorded; `case` lists what was"))
 }
 

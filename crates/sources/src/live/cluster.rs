@@ -1,0 +1,105 @@
+//! A Kubernetes cluster, read through the user's own `kubectl`.
+
+use std::sync::Arc;
+
+use super::{
+    KubernetesSettings, LiveError, policy,
+    process::{Ran, Runner},
+    refusal,
+};
+use crate::{
+    Kubectl, Output, Status, Verb,
+    recorded::{failure, manifests_apart},
+    text::one_line,
+};
+
+pub(super) struct Cluster {
+    pub context: String,
+    /// The namespace of a case that names none.
+    pub namespace: String,
+    settings: KubernetesSettings,
+    runner: Arc<Runner>,
+}
+
+impl Cluster {
+    /// Reads the kubeconfig, and sends nothing. The context is fixed from here on, so that an
+    /// investigation stays in one cluster when its user switches to another.
+    pub async fn new(settings: KubernetesSettings, runner: Arc<Runner>) -> Result<Self, LiveError> {
+        let mut cluster =
+            Self { context: String::new(), namespace: String::new(), settings, runner };
+        let show = r#"jsonpath={.current-context}{"\n"}{.contexts[0].context.namespace}"#;
+        let ran = cluster.run(["config", "view", "--minify", "-o", show].map(str::to_owned)).await;
+        let ran =
+            ran.map_err(|why| LiveError::new(why, "install kubectl, or put it on the PATH"))?;
+        let mut lines = ran.stdout.lines().filter(|_| ran.code == Some(0));
+        let Some(context) = lines.next().filter(|context| !context.is_empty()) else {
+            let why = format!("kubectl has no context to use: {}", one_line(&ran.stderr));
+            return Err(LiveError::new(
+                why,
+                "`kubectl config get-contexts` lists them; pass one with --context",
+            ));
+        };
+        let settings = &cluster.settings;
+        let namespace =
+            settings.namespace.as_deref().or(settings.only_namespaces.first().map(|n| &**n));
+        cluster.namespace = namespace.or(lines.next()).unwrap_or("default").to_owned();
+        cluster.context = context.to_owned();
+        cluster.settings.context = Some(cluster.context.clone());
+        Ok(cluster)
+    }
+
+    async fn run(&self, arguments: impl IntoIterator<Item = String>) -> Result<Ran, String> {
+        let KubernetesSettings { program, kubeconfig, context, .. } = &self.settings;
+        let mut words = vec![program.as_deref().unwrap_or("kubectl").to_owned()];
+        words.extend(kubeconfig.iter().map(|path| format!("--kubeconfig={}", path.display())));
+        words.extend(context.iter().map(|context| format!("--context={context}")));
+        words.extend(arguments);
+        // A kuberc file could give `get` other defaults, or make it an alias of something else.
+        self.runner.run(&words, &[("KUBERC".to_owned(), "off".to_owned())]).await
+    }
+
+    /// Runs a command that the policy allows, with some flags of our own. An error is the output.
+    pub async fn ask(&self, command: &Kubectl, flags: &[&str]) -> Result<Ran, Output> {
+        let arguments = policy::arguments(command, &self.settings).map_err(refusal)?;
+        let flags = flags.iter().map(|flag| (*flag).to_owned());
+        self.run(arguments.into_iter().chain(flags)).await.map_err(Output::failed)
+    }
+
+    pub async fn call(&self, command: &Kubectl) -> Output {
+        let ran = match self.ask(command, &[]).await {
+            Ok(ran) => ran,
+            Err(output) => return output,
+        };
+        let is_whole = ran.code == Some(0);
+        if ran.stdout.trim().is_empty() {
+            return match (is_whole, failure(&ran.stderr)) {
+                (true, _) if command.verb == Verb::Logs => Output::empty("(no output)\n"),
+                (true, _) => Output::empty("No resources found\n"),
+                (false, Some(Status::Empty)) => Output::empty(ran.stderr),
+                (false, _) => Output::failed(last_error(&ran)),
+            };
+        }
+        let text = match command.prints_manifests() {
+            true => manifests_apart(&ran.stdout),
+            false => Some(ran.stdout),
+        };
+        let lines = text.as_deref().map_or(0, |text| text.lines().count());
+        let is_tail = command.verb == Verb::Logs && lines >= policy::MAX_LOG_LINES;
+        match text {
+            Some(text) if is_whole && !is_tail => Output::ok(text),
+            Some(text) => Output::truncated(text),
+            None if is_whole => Output::empty("No resources found\n"),
+            None => Output::failed(ran.stderr),
+        }
+    }
+}
+
+/// `kubectl` logs each of its retries before it says what is wrong.
+pub(super) fn last_error(ran: &Ran) -> String {
+    let said: Vec<&str> = ran.stderr.lines().filter(|line| !line.contains("memcache.go")).collect();
+    if said.is_empty() {
+        "kubectl ended with no answer\n".to_owned()
+    } else {
+        said.join("\n") + "\n"
+    }
+}

@@ -1,0 +1,118 @@
+//! The allow-list: the only commands, other than `kubectl`, that are ever run.
+
+use std::sync::Arc;
+
+use super::{LiveSettings, Template, process::Runner, refusal};
+use crate::{Output, shell};
+
+const HOST: &str = include_str!("host.toml");
+const POSTGRES: &str = include_str!("postgres.toml");
+
+/// Enough of a log file to hold a few restarts of a failing service.
+const LOG_FILE_LINES: &str = "2000";
+
+pub(super) struct Commands {
+    /// This machine's name in calls, if it is a source.
+    pub host: Option<String>,
+    templates: Vec<Template>,
+    runner: Arc<Runner>,
+}
+
+fn built_in(text: &str) -> Vec<Template> {
+    LiveSettings::parse("a built-in list", text).expect("the lists are fixed, and tested").command
+}
+
+fn own_name() -> String {
+    #[cfg(unix)]
+    return rustix::system::uname().nodename().to_string_lossy().into_owned();
+    #[cfg(not(unix))]
+    return std::env::var("COMPUTERNAME").unwrap_or_else(|_| "localhost".to_owned());
+}
+
+impl Commands {
+    /// The operator's own come first, so that they can stand in for a built-in one.
+    pub fn new(settings: &LiveSettings, runner: Arc<Runner>) -> Self {
+        let mut templates = settings.command.clone();
+        if let Some(host) = &settings.host {
+            templates.extend(built_in(HOST));
+            for file in &host.log_files {
+                templates.push(Template::fixed(&["tail", "-n", LOG_FILE_LINES, file], "a log"));
+            }
+            for name in &host.resolves {
+                let mut lookup = Template::fixed(&["getent", "hosts", name], "empty if DNS fails");
+                // The status of a name that is not found.
+                lookup.exits.push(2);
+                templates.push(lookup);
+            }
+        }
+        if let Some(postgres) = &settings.postgres {
+            for mut template in built_in(POSTGRES) {
+                template.variables = postgres.environment();
+                templates.push(template);
+            }
+        }
+        let host = settings.host.as_ref().map(|host| host.name.clone().unwrap_or_else(own_name));
+        Self { host, templates, runner }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.templates.is_empty()
+    }
+
+    /// The calls that need no parameter chosen.
+    pub fn calls(&self) -> Vec<String> {
+        let calls = self.templates.iter().flat_map(Template::calls);
+        calls.map(|call| shell::canonical(&call, self.host.as_deref())).collect()
+    }
+
+    pub fn usage(&self) -> String {
+        let line = |template: &Template| format!("\n`{}`: {}", template.spelling(), template.about);
+        let lines: String = self.templates.iter().map(line).collect();
+        format!(
+            "One of these commands, with a value for each {{parameter:type}}. There is no shell.{lines}"
+        )
+    }
+
+    /// A command that names no host is for this one.
+    pub fn canonical(&self, call: &str) -> String {
+        shell::canonical(call, self.host.as_deref())
+    }
+
+    /// The first template that a command fits, and the arguments that it gives.
+    pub fn bind(&self, command: &str) -> Option<(&Template, Vec<String>)> {
+        self.templates.iter().find_map(|template| Some((template, template.bind(command)?)))
+    }
+
+    pub async fn call(&self, call: &str) -> Output {
+        let (host, command) = shell::remote(call);
+        if host != self.host.as_deref() {
+            return refusal("commands are run on the worker's own host, and on no other");
+        }
+        let Some((template, words)) = self.bind(command) else {
+            return refusal("that is not one of the commands that this worker may run");
+        };
+        let ran = match self.runner.run(&words, &template.variables).await {
+            Ok(ran) => ran,
+            Err(why) => return Output::failed(why),
+        };
+        let is_silent = ran.stdout.trim().is_empty();
+        let exited_well = ran.code.is_some_and(|code| template.exits.contains(&code));
+        // A program that only complains has seen nothing, as `journalctl` with no journal.
+        let only_complains =
+            !ran.stderr.trim().is_empty() && (is_silent || ran.stdout.trim() == "-- No entries --");
+        let text = ran.stdout + &ran.stderr;
+        if ran.is_cut {
+            Output::truncated(text)
+        } else if template.answers.iter().any(|answer| text.contains(answer)) {
+            Output::ok(text)
+        } else if !exited_well || only_complains && (ran.code != Some(0) || !is_silent) {
+            let ending =
+                ran.code.map_or("ended by a signal".to_owned(), |c| format!("exit status {c}"));
+            Output::failed(format!("{text}({ending})\n"))
+        } else if text.trim().is_empty() {
+            Output::empty("(no output)\n")
+        } else {
+            Output::ok(text)
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The live versions of `case`, `kubectl`, `shell` and `logs`. What a case holds itself comes first.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::join_all;
+
+use super::{Live, policy, refusal};
+use crate::{
+    Case, Entry, Index, Output, Status, Tool, Toolbox, blocking, kubectl,
+    logs::{Logs, Query, service_of_command},
+    shell,
+    toolbox::CATCH_ALL,
+};
+
+/// One of the tools that both a case and a live source can answer.
+pub(super) struct LiveTool {
+    pub recorded: Arc<dyn Tool>,
+    pub live: Live,
+    pub case: Arc<Case>,
+}
+
+impl LiveTool {
+    /// The names of the tools that have a live version.
+    pub const NAMES: [&str; 4] = ["case", "kubectl", "logs", CATCH_ALL];
+
+    fn namespace(&self) -> Option<&str> {
+        self.case.manifest().namespace.as_deref().or(self.live.namespace())
+    }
+
+    async fn index(&self, recorded: &Output) -> Output {
+        let mut index = Index::parse(&recorded.text);
+        let mut entries = Vec::new();
+        if let Some((cluster, namespace)) = self.live.0.cluster.as_ref().zip(self.namespace()) {
+            index.namespace = Some(namespace.to_owned());
+            entries = cluster.entries(namespace).await;
+        }
+        let mut calls = self.live.0.commands.calls();
+        let has_logs =
+            !entries.is_empty() || calls.iter().any(|call| service_of_command(call).is_some());
+        calls.extend(has_logs.then(|| "logs".to_owned()));
+        calls.extend(
+            self.live.0.prometheus.iter().flat_map(|_| ["metrics", "topology"]).map(str::to_owned),
+        );
+        entries.extend(calls.into_iter().map(|call| Entry { call, status: Status::Ok }));
+        index.extend(entries);
+        index.hosts.extend(self.live.host().map(str::to_owned));
+        index.hosts.sort();
+        index.hosts.dedup();
+        index.live = self.live.names();
+        Output::ok(index.to_string())
+    }
+
+    async fn kubectl(&self, call: &str) -> Option<Output> {
+        let cluster = self.live.0.cluster.as_ref()?;
+        Some(match policy::meaning(call) {
+            Ok(command) => cluster.call(&command.within(self.namespace())).await,
+            Err(why) => refusal(why),
+        })
+    }
+
+    async fn logs(&self, call: &str) -> Output {
+        let Some(query) = Query::parse(call) else { return Output::failed(Query::USAGE) };
+        let only = query.service.as_deref();
+        let mut logs = Logs::of(&self.case);
+        if let Some((cluster, namespace)) = self.live.0.cluster.as_ref().zip(self.namespace()) {
+            cluster.fetch_logs(namespace, only, &mut logs).await;
+        }
+        let commands = &self.live.0.commands;
+        let calls = commands.calls();
+        let wanted = calls.iter().filter_map(|call| Some((service_of_command(call)?, call)));
+        let wanted = wanted.filter(|(service, _)| only.is_none_or(|only| only == *service));
+        let fetches =
+            wanted.map(|(service, call)| async move { (service, commands.call(call).await) });
+        for (service, output) in join_all(fetches).await {
+            logs.add_output(service, false, &output);
+        }
+        blocking(move || logs.answer(&query)).await
+    }
+}
+
+#[async_trait]
+impl Tool for LiveTool {
+    fn name(&self) -> &str {
+        self.recorded.name()
+    }
+
+    fn usage(&self) -> String {
+        match self.name() {
+            CATCH_ALL if !self.live.0.commands.is_empty() => self.live.0.commands.usage(),
+            _ => self.recorded.usage(),
+        }
+    }
+
+    fn canonical(&self, call: &str) -> Option<String> {
+        let recorded = self.recorded.canonical(call)?;
+        Some(match self.name() {
+            // A call that will be refused keeps the flags that it is refused for.
+            "kubectl" if self.live.0.cluster.is_some() && kubectl::arguments(call).is_some() => {
+                let command = policy::meaning(call).map(|command| command.within(self.namespace()));
+                command.map_or_else(|_| shell::canonical(call, None), |command| command.to_string())
+            }
+            CATCH_ALL if self.case.recordings().get(&recorded).is_none() => {
+                self.live.0.commands.canonical(call)
+            }
+            _ => recorded,
+        })
+    }
+
+    async fn call(&self, call: &str) -> Output {
+        if self.name() == "logs" {
+            return self.logs(call).await;
+        }
+        let recorded = self.recorded.call(call).await;
+        let live = match self.name() {
+            "case" if call == "case" => return self.index(&recorded).await,
+            _ if matches!(recorded.status, Status::Ok | Status::Empty) => None,
+            "kubectl" => self.kubectl(call).await,
+            CATCH_ALL => Some(self.live.0.commands.call(call).await),
+            _ => None,
+        };
+        // Part of an answer from when the trouble was there is better than none from now.
+        let has_content = |live: &Output| matches!(live.status, Status::Ok | Status::Truncated);
+        live.filter(|live| recorded.status == Status::Failed || has_content(live))
+            .unwrap_or(recorded)
+    }
+}
+
+impl Live {
+    /// Adds the live tools to those of a case. With no sources, the tools stay as they are.
+    pub fn equip(&self, case: &Arc<Case>, toolbox: Toolbox) -> Toolbox {
+        if self.names().is_empty() {
+            return toolbox;
+        }
+        let shared = toolbox.tools().iter().filter(|tool| LiveTool::NAMES.contains(&tool.name()));
+        let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
+        for recorded in shared.cloned() {
+            tools.push(Arc::new(LiveTool { recorded, live: self.clone(), case: Arc::clone(case) }));
+        }
+        tools.extend(self.0.prometheus.iter().flat_map(|prometheus| prometheus.tools(case)));
+        if self.0.mcp.names().next().is_some() {
+            tools.push(Arc::clone(&self.0.mcp) as Arc<dyn Tool>);
+        }
+        tools.into_iter().fold(toolbox, Toolbox::with)
+    }
+}
