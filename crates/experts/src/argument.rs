@@ -71,9 +71,15 @@ pub(crate) fn answer(desk: &mut Desk, dispute: &Dispute) -> Result<(), Flaw> {
     challenged.sort_by_key(|link| link.id());
     challenged.dedup();
     let standings = Standings::of(&belief, desk.rules());
+    // The lead's refutations set a hypothesis against its rivals, and are no objection to a link.
+    let lead = desk.domain().lead.name.clone();
+    let is_outweighed = |held: &Hypothesis<'_>| {
+        let leads = held.links().filter(|(link, _)| link.author == lead && link.weight.refutes());
+        standings.get(held.id()).score < leads.map(|(link, _)| link.weight.get()).sum::<f64>()
+    };
     for link in challenged {
         let path = belief.hypothesis(link.hypothesis).map(Hypothesis::path).unwrap_or_default();
-        let outweighed = path.iter().any(|held| standings.get(held.id()).score < 0.0);
+        let outweighed = path.iter().any(is_outweighed);
         let (stance, reply, evidence) = if outweighed && !link.decisive {
             let grounds = against(&belief, link).map(|ground| ground.evidence).collect();
             (

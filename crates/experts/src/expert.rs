@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use async_trait::async_trait;
 use inquest_belief::{Digest, Flaw, Role};
+use inquest_reasoning::Driver;
 use inquest_sources::{Case, CaseError, Toolbox};
 
 use crate::{Desk, Refusal};
@@ -56,8 +57,13 @@ pub trait Team: Send + Sync {
         None
     }
 
-    /// Adds the domain's own tools, as [`Source::equip`] does.
-    fn equip(&self, _case: &Arc<Case>, toolbox: Toolbox) -> Result<Toolbox, CaseError> {
+    /// Adds the domain's own tools, as [`Source::equip`] does, for a task with these drivers.
+    fn equip(
+        &self,
+        _case: &Arc<Case>,
+        _drivers: &[Driver],
+        toolbox: Toolbox,
+    ) -> Result<Toolbox, CaseError> {
         Ok(toolbox)
     }
 }

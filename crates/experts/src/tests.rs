@@ -89,7 +89,7 @@ impl Team for Garden {
         experts.into_iter().map(|(role, signs)| (role.into(), Arc::new(signs) as _)).collect()
     }
 
-    fn equip(&self, _: &Arc<Case>, _: Toolbox) -> Result<Toolbox, CaseError> {
+    fn equip(&self, _: &Arc<Case>, _: &[Driver], _: Toolbox) -> Result<Toolbox, CaseError> {
         Ok(Toolbox::default().with(Arc::new(Echo("look"))).with(Arc::new(Echo("dig"))))
     }
 }

@@ -75,7 +75,8 @@ impl Verdict {
         let supported = |hypothesis: &Hypothesis<'_>| standing(hypothesis).is_supported();
         let mut others: Vec<_> = belief.hypotheses().filter(supported).collect();
         others.retain(|h| {
-            !h.children().iter().any(supported) && cause.is_none_or(|cause| cause.id() != h.id())
+            !h.subtree().iter().skip(1).any(supported)
+                && cause.is_none_or(|cause| cause.id() != h.id())
         });
         others.sort_by(|a, b| standing(b).probability.total_cmp(&standing(a).probability));
 
