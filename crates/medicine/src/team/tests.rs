@@ -1,0 +1,145 @@
+//! A free-text consultation, against a scripted model.
+
+use inquest_belief::{Attempt, Stance};
+use inquest_experts::chat::{Client, Endpoint, Limits};
+use inquest_experts::scripted::{Asked, Reply, Server};
+use inquest_experts::{Choice, Crew, Model, Request, rehearse};
+use inquest_reasoning::{Investigation, Outcome, Transition};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::made_up::example;
+
+const SCAN: &str = "radiology order chest ct";
+const BIOPSY: &str = "pathology order biopsy of the lung";
+
+fn cite(quote: &str, bearing: &str, hypothesis: &str) -> Value {
+    json!({"quote": quote, "bearing": bearing, "hypothesis": hypothesis})
+}
+
+fn odds(neoplasm: f64) -> Value {
+    json!([
+        {"hypothesis": "neoplasm", "confidence": neoplasm},
+        {"hypothesis": "infection", "confidence": 0.95 - neoplasm},
+    ])
+}
+
+fn after(asked: &Asked, order: &str, found: Value) -> Value {
+    if asked.shows(order) { found } else { json!({"calls": [{"call": order}]}) }
+}
+
+/// The scan points to cancer, and the team follows it until the biopsy shows tuberculosis.
+fn doctors(asked: &Asked) -> Reply {
+    let disease = |name| json!({"hypotheses": [{"name": name, "specific": true}]});
+    Reply::json(match (asked.schema(), asked.role().as_str(), asked.focus().as_str()) {
+        ("intake", ..) => json!({
+            "symptom": "A chronic cough with weight loss",
+            "hypotheses": [{"name": "neoplasm"}, {"name": "infection"}],
+            "confidences": odds(0.6),
+        }),
+        ("refine", _, "neoplasm") => disease("lung cancer"),
+        ("refine", _, "infection") => disease("tuberculosis"),
+        ("investigate", "radiology", "neoplasm") => {
+            let signs = [
+                "A spiculated 3 cm mass",
+                "hilar lymph nodes are enlarged",
+                "The pleura is drawn in",
+            ];
+            let evidence = signs.map(|sign| cite(sign, "weakly_supports", "neoplasm"));
+            after(asked, SCAN, json!({"evidence": evidence, "confidences": odds(0.85)}))
+        }
+        ("investigate", "laboratory", "neoplasm") => {
+            // It also tries for a result that is not its own.
+            let calls =
+                ["laboratory order cbc", "radiology order brain mri", "laboratory order brain mri"];
+            let calls = if asked.shows(calls[0]) {
+                vec![]
+            } else {
+                calls.map(|call| json!({"call": call})).to_vec()
+            };
+            json!({"calls": calls})
+        }
+        ("investigate", "pathology", "lung cancer") => {
+            let evidence = [
+                cite("No malignant cells in six cores.", "refutes", "neoplasm"),
+                cite("Caseating granulomas", "strongly_supports", "infection"),
+                cite("Acid-fast bacilli are seen", "strongly_supports", "infection"),
+            ];
+            after(asked, BIOPSY, json!({"evidence": evidence, "confidences": odds(0.05)}))
+        }
+        ("investigate", "pathology", "infection") => {
+            let evidence =
+                [cite("No malignant cells in six cores.", "weakly_supports", "infection")];
+            after(asked, BIOPSY, json!({"evidence": evidence}))
+        }
+        ("investigate", "pathology", "tuberculosis") => {
+            let evidence =
+                [cite("Acid-fast bacilli are seen", "strongly_supports", "tuberculosis")];
+            after(asked, BIOPSY, json!({"evidence": evidence}))
+        }
+        ("challenge", "pathology", _) => json!({"challenges": [{
+            "link": asked.link("spiculated"),
+            "quote": "No malignant cells in six cores.",
+            "objection": "The mass was sampled, and is a granuloma.",
+        }]}),
+        ("answer", "radiology", _) => json!({
+            "answers": [{"link": asked.link("spiculated"), "reply": "Tissue decides.", "stance": "retract"}],
+            "confidences": odds(0.1),
+        }),
+        ("rule", ..) => json!({"confidences": odds(0.05)}),
+        _ => json!({"evidence": [], "challenges": []}),
+    })
+}
+
+async fn consult(experts: Choice, knowledge: Option<PathBuf>) -> (Investigation, Vec<Asked>) {
+    let server = Server::start(doctors).unwrap();
+    let client =
+        Client::new(Endpoint::new(server.url(), None).unwrap(), Limits::default()).unwrap();
+    let crew = Crew::default().with_model(Arc::new(Model::new(client, Some("doctor".into()))));
+    let crew = crew.with_team(Arc::new(Medicine::new(knowledge))).unwrap();
+    let case = Arc::new(Case::open(example("made-up-consultation"), None).unwrap());
+    let task = rehearse(&crew, case, &Request { experts, ..Request::default() }).await.unwrap();
+    (task, server.asked())
+}
+
+#[tokio::test]
+async fn radiology_and_pathology_disagree_the_biopsy_wins_and_the_team_backtracks() {
+    let (task, _) = consult(Choice::Model, None).await;
+    let story: Vec<_> = task.journal().iter().map(|entry| entry.reason.as_str()).collect();
+    let verdict = task.verdict().unwrap();
+    assert_eq!(verdict.outcome, Outcome::Concluded, "{story:#?}");
+    assert_eq!(verdict.candidates[0].cause.as_deref(), Some("tuberculosis"));
+
+    let dispute =
+        story.iter().position(|reason| reason.contains("pathology and radiology disagree"));
+    let mut transitions = task.journal().iter().map(|entry| &entry.transition);
+    let backtrack =
+        transitions.position(|step| matches!(step, Transition::Backtrack { level: 1, .. }));
+    assert!(dispute.is_some() && backtrack.is_some(), "{story:#?}");
+    let answers = task.replica().settled().attempts().flat_map(Attempt::answers);
+    assert_eq!(answers.map(|answer| answer.stance).collect::<Vec<_>>(), [Stance::Retract]);
+}
+
+#[tokio::test]
+async fn an_unordered_result_is_in_no_prompt() {
+    let knowledge = Some(example("made-up-knowledge"));
+    for (experts, knowledge) in
+        [(Choice::Model, None), (Choice::Auto, None), (Choice::Auto, knowledge)]
+    {
+        let (_, asked) = consult(experts, knowledge).await;
+        let readers = |text: &str| {
+            let prompts = asked.iter().filter(|asked| asked.body.to_string().contains(text));
+            prompts.map(Asked::role).collect::<std::collections::BTreeSet<_>>()
+        };
+        assert_eq!(readers("pineal").len(), 0, "the MRI was never ordered by radiology");
+        assert_eq!(
+            Vec::from_iter(readers("Haemoglobin 118")),
+            ["laboratory"],
+            "ordered, and never quoted"
+        );
+
+        let first = |text: &str| asked.iter().find(|asked| asked.prompt().contains(text)).unwrap();
+        assert!(first("spiculated").shows(SCAN) && first("Caseating").shows(BIOPSY));
+        assert!(asked[0].prompt().contains("crackles"), "the team starts with the examination");
+    }
+}

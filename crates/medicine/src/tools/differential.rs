@@ -1,0 +1,145 @@
+//! The tool that ranks every disease for a list of findings.
+
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use inquest_sources::{Output, Tool, blocking};
+
+use crate::chart::Patient;
+use crate::differential::{Differential, Reason, background, next_test};
+use crate::knowledge::Knowledge;
+
+/// A longer list than a clinician reads, which bounds the size of an answer.
+pub(super) const MAX_LEADERS: usize = 50;
+const USUAL_LEADERS: usize = 10;
+
+const NAME: &str = "differential";
+const USAGE: &str = "Ranks every known rare disease for findings given as HPO ids: \
+    `differential top=10 sex=female age=7 onset=0.5 HP:0001250 no:HP:0000252`, where `no:` marks an \
+    excluded finding, and ages are in years.";
+
+pub(crate) struct DifferentialTool(pub Arc<Knowledge>);
+
+/// One line of the tool's answer.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Line {
+    /// One of the best diseases.
+    Leader { id: String, name: String, family: String, probability: f32, score: f32 },
+    /// A part of a leader's score that no finding accounts for.
+    Reason(Reason),
+    /// The score of all the diseases that are not listed, taken as one.
+    Others { count: usize, score: f32 },
+    /// What would best tell the leaders apart.
+    Next(String),
+}
+
+impl DifferentialTool {
+    pub const NAME: &str = NAME;
+
+    /// `facts` are the patient's, as the record gives them, and the findings.
+    pub fn call_for(leaders: usize, facts: &[String]) -> String {
+        format!("{NAME} top={} {}", leaders.min(MAX_LEADERS), facts.join(" "))
+    }
+}
+
+fn answer(knowledge: &Knowledge, call: &str) -> Result<Output, String> {
+    let (facts, findings): (Vec<_>, Vec<_>) =
+        call.split(' ').skip(1).partition(|word| word.contains('='));
+    let (mut patient, mut count) = (Patient::default(), USUAL_LEADERS);
+    for fact in facts {
+        match fact.strip_prefix("top=") {
+            Some(top) => count = top.parse::<usize>().map_err(|_| USAGE)?.clamp(1, MAX_LEADERS),
+            None => patient.read(fact).ok_or(USAGE)?,
+        }
+    }
+    let findings = super::findings(&knowledge.ontology, &findings)?;
+    if !findings.iter().any(|finding| finding.present) {
+        return Err(format!("no finding is present. {USAGE}"));
+    }
+    let Differential { leaders, others } = Differential::new(knowledge, &patient, &findings, count);
+    let mut lines = Vec::new();
+    for leader in &leaders {
+        let (disease, family) =
+            (&knowledge.diseases[leader.disease], knowledge.family(leader.disease));
+        let (id, name) = (disease.id.clone(), disease.name.clone());
+        lines.push(Line::Leader {
+            id,
+            name,
+            family,
+            probability: leader.probability,
+            score: leader.score,
+        });
+        lines.extend(background(knowledge, leader.disease, &patient).into_iter().map(Line::Reason));
+    }
+    lines.push(Line::Others { count: knowledge.diseases.len() - leaders.len(), score: others });
+    lines.extend(next_test(knowledge, &leaders, &findings).map(Line::Next));
+    let mut text = format!("knowledge: {}\n", knowledge.versions());
+    for line in lines {
+        let _ = writeln!(text, "{line}");
+    }
+    Ok(Output::ok(text))
+}
+
+const OTHERS: &str = " other diseases, and any that are not described, together score ";
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Leader { id, name, family, probability, score } => {
+                write!(
+                    f,
+                    "{id} | {name} | {family} | probability {probability:.3} | score {score:.3}"
+                )
+            }
+            Self::Reason(reason) => reason.fmt(f),
+            Self::Others { count, score } => write!(f, "{count}{OTHERS}{score:.3}"),
+            Self::Next(test) => write!(f, "next: {test}"),
+        }
+    }
+}
+
+impl Line {
+    /// Reads what `Display` wrote.
+    pub fn parse(line: &str) -> Option<Self> {
+        if let Some(test) = line.strip_prefix("next: ") {
+            return Some(Self::Next(test.to_owned()));
+        }
+        if let Some((count, score)) = line.split_once(OTHERS) {
+            return Some(Self::Others { count: count.parse().ok()?, score: score.parse().ok()? });
+        }
+        let [id, name, family, probability, score] = line.split(" | ").collect::<Vec<_>>()[..]
+        else {
+            return Reason::parse(line).map(Self::Reason);
+        };
+        let [id, name, family] = [id, name, family].map(str::to_owned);
+        let number = |cell: &str| cell.split_once(' ')?.1.parse().ok();
+        Some(Self::Leader {
+            id,
+            name,
+            family,
+            probability: number(probability)?,
+            score: number(score)?,
+        })
+    }
+}
+
+#[async_trait]
+impl Tool for DifferentialTool {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn usage(&self) -> String {
+        USAGE.to_owned()
+    }
+
+    fn canonical(&self, call: &str) -> Option<String> {
+        super::canonical(NAME, call)
+    }
+
+    async fn call(&self, call: &str) -> Output {
+        let (knowledge, call) = (Arc::clone(&self.0), call.to_owned());
+        blocking(move || answer(&knowledge, &call).unwrap_or_else(Output::failed)).await
+    }
+}
