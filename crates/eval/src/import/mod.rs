@@ -1,9 +1,11 @@
 //! Turns a benchmark, as it is published, into a suite of cases and labels.
 
 mod cloud_opsbench;
+mod diagnosis_arena;
 mod draft;
 mod input;
 mod petshop;
+mod phenopackets;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -27,7 +29,12 @@ pub struct Benchmark {
 
 impl Benchmark {
     /// Every benchmark that can be imported.
-    pub const ALL: &[Self] = &[cloud_opsbench::BENCHMARK, petshop::BENCHMARK];
+    pub const ALL: &[Self] = &[
+        cloud_opsbench::BENCHMARK,
+        petshop::BENCHMARK,
+        phenopackets::BENCHMARK,
+        diagnosis_arena::BENCHMARK,
+    ];
 
     /// The benchmark of this name.
     pub fn named(name: &str) -> Option<Self> {
