@@ -24,6 +24,7 @@ mod argument;
 pub mod chat;
 mod crew;
 mod desk;
+mod document;
 mod domain;
 mod expert;
 mod model;

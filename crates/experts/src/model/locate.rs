@@ -19,6 +19,8 @@ pub(super) struct Quote(Regex);
 impl Quote {
     /// Gives `None` for a text that is blank or too long.
     pub fn new(text: &str) -> Option<Self> {
+        // A prompt ends a long quote with an ellipsis.
+        let text = text.trim_end_matches('…');
         let lines = text.lines().map(|line| line.trim_start().trim_start_matches(MARGIN));
         let words: Vec<_> = lines.flat_map(str::split_whitespace).map(regex::escape).collect();
         // The margin may be the output's own, as in a quoted mail.

@@ -70,9 +70,15 @@ impl Form {
 
 /// The role's tools, each described in an equal part of `bytes`.
 pub(super) fn tools(desk: &Desk, bytes: usize) -> String {
-    let each = bytes / desk.tools().count().max(1);
-    let usages =
-        desk.tools().map(|tool| format!("- {}: {}\n", tool.name(), inline(&tool.usage(), each)));
+    /// A tool's name and the form of its call.
+    const SHORTEST_USAGE: usize = 60;
+
+    let listed = desk.tools().count().min(bytes / SHORTEST_USAGE).max(1);
+    let each = bytes / listed;
+    let usages = desk
+        .tools()
+        .take(listed)
+        .map(|tool| format!("- {}: {}\n", tool.name(), inline(&tool.usage(), each)));
     format!(
         include_str!("prompts/tools.md"),
         left = desk.left().tool_calls,

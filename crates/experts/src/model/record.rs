@@ -89,17 +89,19 @@ impl<'a> Recorder<'a> {
     }
 
     fn propose(&mut self, proposed: Proposed) -> Result<(), Fault> {
-        let parent = match (self.duty, stated(&proposed.parent)) {
-            (_, Some(parent)) if self.belief.hypotheses().next().is_some() => {
-                Some(self.hypothesis(&parent)?)
-            }
-            (Duty::Refine { focus }, _) => Some(*focus),
-            _ => None,
-        };
         let name = stated(&proposed.name).ok_or("a hypothesis needs a name")?;
+        let object = stated(&proposed.object);
+        let parent = match (self.duty, stated(&proposed.parent)) {
+            (Duty::Intake, _) => None,
+            (Duty::Refine { focus }, _) => Some(*focus),
+            (_, Some(parent)) => Some(self.hypothesis(&parent)?),
+            // To list a known hypothesis again, without its parent, does not lift it to the top.
+            (_, None) if self.is_known(object.as_deref(), &name) => return Ok(()),
+            (_, None) => None,
+        };
         let id = self.findings.propose(Proposal {
             parent,
-            object: stated(&proposed.object),
+            object,
             statement: stated(&proposed.statement).unwrap_or_else(|| name.clone()),
             name,
             specific: proposed.specific,
@@ -110,6 +112,11 @@ impl<'a> Recorder<'a> {
         self.labels.of_hypothesis(id.map_err(fault)?);
         self.belief = self.findings.preview();
         Ok(())
+    }
+
+    fn is_known(&self, object: Option<&str>, name: &str) -> bool {
+        let mut known = self.belief.hypotheses().map(|hypothesis| hypothesis.proposal());
+        known.any(|it| it.object.as_deref() == object && it.name.eq_ignore_ascii_case(name))
     }
 
     fn aggregate(&mut self, Duplicate { hypothesis, same_as }: Duplicate) -> Result<(), Fault> {

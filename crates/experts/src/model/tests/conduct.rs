@@ -74,6 +74,24 @@ async fn a_mistake_gets_one_repair_and_the_rest_of_the_reply_stands() {
 }
 
 #[tokio::test]
+async fn an_expert_can_add_a_hypothesis_anywhere_but_not_move_one() {
+    let script = |asked: &Asked| match asked.focus().as_str() {
+        "rot" => {
+            json!({"hypotheses": [{"name": "Rot"}, {"name": "frost"}, {"name": "rust", "parent": "leaves"}]})
+        }
+        _ => diligent(asked),
+    };
+    let ended = run(&["rounds=2"], with_lead(script)).await;
+
+    let mut levels: Vec<_> =
+        ended.belief().hypotheses().map(|it| (it.path().len(), it.title())).collect();
+    levels.sort();
+    let expected =
+        [(1, "frost"), (1, "leaves"), (1, "roots"), (2, "grubs"), (2, "rot"), (2, "rust")];
+    assert_eq!(levels, expected.map(|(level, name)| (level, name.to_owned())));
+}
+
+#[tokio::test]
 async fn an_empty_result_is_evidence_of_absence() {
     let absence =
         json!({"call": "look no slugs", "quote": "", "hypothesis": "leaves", "bearing": "refutes"});
