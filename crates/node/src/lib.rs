@@ -1,4 +1,30 @@
 //! The coordinator, the worker and the store.
+//!
+//! A [`Coordinator`] keeps each task in a [`store::Store`] and leases its jobs to [`Worker`]s, which
+//! run them on their own replicas. Each node takes its network, clock and ids from a [`Host`].
+//! A [`LocalCluster`] is the same nodes in one process:
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use inquest_experts::{Crew, Request};
+//! use inquest_node::LocalCluster;
+//! use inquest_sources::Case;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let cluster = LocalCluster::start(Crew::default(), 2).await?;
+//! let case = Case::pasted("beans", "the soil is dry", Some("The beans wilt"))?;
+//! let domain = "name = 'garden'\nlead.name = 'gardener'\nroles = [{ name = 'soil' }]";
+//! let request = Request { domain: Some(domain.into()), ..Request::default() };
+//! let task = cluster.submit(Arc::new(case), &request).await?;
+//!
+//! // This crew has neither built-in experts for the domain nor a model, and the task says so.
+//! assert!(cluster.client().get(&task.id).await?.waiting.starts_with("no worker"));
+//! cluster.shutdown().await;
+//! # Ok(())
+//! # }
+//! ```
 
 mod coordinator;
 mod error;
@@ -17,6 +43,8 @@ pub mod store;
 mod sync;
 #[cfg(feature = "telemetry")]
 pub mod telemetry;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 pub use coordinator::{Coordinator, CoordinatorConfig, task_spec};

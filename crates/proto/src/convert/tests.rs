@@ -130,7 +130,7 @@ fn every_field_of_a_change_survives_encoding() {
 #[test]
 fn the_stored_form_stays_as_it_is() {
     let bytes = [encode(&every_operation()), encode(&close())].concat();
-    assert_eq!(format!("{:.16}", Digest::of(bytes)), "PINNED");
+    assert_eq!(format!("{:.16}", Digest::of(bytes)), "6a7bef303e64951e");
 }
 
 #[test]
