@@ -1,7 +1,13 @@
 //! The `inquest` command: flags, terminal output and wiring. Each command has a file of its own.
 
+mod cases;
+mod crew;
 mod error;
 mod import;
+mod output;
+mod progress;
+mod solve;
+mod solver;
 mod terminal;
 
 use std::process::ExitCode;
@@ -20,6 +26,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Finds the cause of each case, on a cluster inside this process
+    Solve(solve::Args),
     /// Write a public benchmark as case folders and their labels
     Import(import::Args),
 }
@@ -27,6 +35,7 @@ enum Command {
 impl Command {
     async fn run(self) -> Result<Exit> {
         match self {
+            Self::Solve(args) => args.run().await,
             Self::Import(args) => args.run(),
         }
     }

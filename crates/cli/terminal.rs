@@ -6,6 +6,9 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use serde::Serialize;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::fmt;
+use tracing_subscriber::prelude::*;
 
 use crate::error::{Error, Result};
 
@@ -24,6 +27,23 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 pub fn note(text: impl Display) {
     // With standard error gone, there is nowhere left to complain.
     let _ = writeln!(anstream::stderr().lock(), "{text}");
+}
+
+/// Shows what the readers of a case warn of, such as a misspelt key. Nodes have a log instead.
+pub fn show_warnings() {
+    let lines = fmt::layer().with_writer(io::stderr).with_target(false).without_time();
+    let warnings = Targets::new().with_target("inquest_sources", LevelFilter::WARN);
+    // A second call changes nothing.
+    let _ = tracing_subscriber::registry()
+        .with(lines.log_internal_errors(false))
+        .with(warnings)
+        .try_init();
+}
+
+/// The column at which prose wraps. Longer lines are hard to read, however wide the window.
+pub fn width() -> usize {
+    const WIDEST: usize = 100;
+    console::Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| WIDEST.min(columns.into()))
 }
 
 /// Text from a case, a file name or a server, without the characters that drive a terminal.

@@ -74,6 +74,6 @@ function quoteButton(page, quote) {
     },
     el("samp", {}, quote.text),
     series && plot(series),
-    el("span.call", {}, el("code", {}, quote.call), el("span.open", {}, "See in context")),
+    el("span.call", {}, el("code", {}, quote.call), el("span.invite", {}, "See in context")),
   );
 }

@@ -112,11 +112,10 @@ class ReportView {
   folded(section) {
     const { title } = section;
     const remember = ({ target }) => (target.open ? this.unfolded.add(title) : this.unfolded.delete(title));
-    const count = section.items.length > 0 && el("span.count", {}, section.items.length);
     return el(
       "details",
       { open: this.unfolded.has(title), ontoggle: remember },
-      el("summary", { "data-key": title }, el("h3", {}, title), count),
+      el("summary", { "data-key": title }, el("h3", {}, title)),
       this.body(section),
     );
   }

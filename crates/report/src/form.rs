@@ -4,5 +4,6 @@ mod diagram;
 mod markdown;
 mod message;
 mod text;
+mod tree;
 
 pub use text::Layout;

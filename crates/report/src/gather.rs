@@ -7,6 +7,7 @@ mod work;
 use std::sync::Arc;
 
 use inquest_belief::{Attempt, Belief, NoteKind, Outputs, Replica};
+use inquest_proto::Record;
 use inquest_reasoning::{self as reasoning, Charter, Entry, Standings, Verdict};
 
 use crate::Outcome;
@@ -31,6 +32,15 @@ pub struct Dossier<'a> {
     pub journal: &'a [Entry],
     /// The outputs that the changes cite.
     pub outputs: &'a Outputs,
+}
+
+impl<'a> From<&'a Record> for Dossier<'a> {
+    fn from(Record { task, charter, replica, journal, outputs }: &'a Record) -> Self {
+        let spec = task.spec.as_ref();
+        let (case, symptom, domain) =
+            spec.map_or(("", "", ""), |spec| (&*spec.case_name, &*spec.symptom, &*spec.domain));
+        Self { task: &task.id, case, symptom, domain, charter, replica, journal, outputs }
+    }
 }
 
 impl<'a> Dossier<'a> {

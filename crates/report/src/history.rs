@@ -5,10 +5,7 @@ use inquest_belief::{Confidence, Hypothesis, HypothesisId, Role, Version, Versio
 use serde::Serialize;
 
 use crate::Dossier;
-use crate::words::{label, one_line, percent};
-
-/// Enough digits to tell apart the versions of one task, and few enough to type.
-const SHORT_ID: usize = 8;
+use crate::words::{SHORT_ID, label, one_line, percent};
 
 /// The version chain of one hypothesis.
 #[derive(Clone, Debug, Serialize)]

@@ -134,6 +134,18 @@ pub(crate) enum Standing {
     Vetoed,
 }
 
+impl Standing {
+    /// What follows a hypothesis's confidence, where it has no other mark.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Cause => ", the cause",
+            Self::Open => "",
+            Self::Refuted => ", refuted",
+            Self::Vetoed => ", vetoed",
+        }
+    }
+}
+
 /// A link from evidence to the hypothesis that holds it.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Claim {

@@ -8,7 +8,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
 
 use self::script::{MARKUP, Script, disputed, misled, vast};
-use crate::{History, Layout, Outcome, Page, Report};
+use crate::{History, Layout, Lookup, LookupError, Outcome, Page, Report};
 
 fn report(script: &Script) -> Report {
     Report::of(script.dossier("Checkout fails"))
@@ -84,6 +84,27 @@ fn history_tells_which_versions_were_concurrent() {
         |author| history["versions"].as_array().unwrap().iter().find(|it| it["author"] == author);
     assert_eq!(by("app").unwrap()["concurrent_with"], json!([by("net").unwrap()["id"]]));
     assert_eq!(history["versions"][3]["summary"], "ruled on a dispute, at 95%");
+}
+
+#[test]
+fn what_the_tree_prints_can_be_looked_up() {
+    let script = misled("oom_killed");
+    let (report, lookup) = (report(&script), Lookup::of(script.dossier("")));
+    let tree = anstream::adapter::strip_str(&report.tree()).to_string();
+    let id_of = |text| &tree.lines().find(|line| line.contains(text)).unwrap()[..8];
+
+    let cause = report.candidates[0].hypothesis;
+    for name in [id_of("the cause"), "OOM_killed", "app/cart oom_killed"] {
+        assert_eq!(lookup.hypothesis(name), Ok(cause));
+    }
+    assert_eq!(lookup.link(id_of("exit 137")).unwrap().0, cause);
+    assert_eq!(lookup.hypothesis("ghost"), Err(LookupError::Unknown("hypothesis", "ghost".into())));
+}
+
+#[test]
+fn a_name_that_two_hypotheses_share_is_not_guessed_at() {
+    let found = Lookup::of(misled("dns").dossier("")).hypothesis("dns");
+    assert!(matches!(found, Err(LookupError::Ambiguous(..))), "{found:?}");
 }
 
 #[test]

@@ -4,6 +4,9 @@ use std::fmt::Display;
 
 use inquest_belief::{Confidence, Hypothesis};
 
+/// Enough digits to tell apart the ids of one task, and few enough to type.
+pub(crate) const SHORT_ID: usize = 8;
+
 /// Never rounds to certainty, or to impossibility.
 pub(crate) fn percent(confidence: Confidence) -> String {
     match confidence.get() {

@@ -108,13 +108,7 @@ impl Report {
             vec![Node::new("symptom".into(), Shape::Symptom, ["Symptom", &self.symptom])];
         let mut linked = BTreeSet::new();
         for hypothesis in &self.hypotheses {
-            let standing = match hypothesis.standing {
-                Standing::Cause => ", the cause",
-                Standing::Open => "",
-                Standing::Refuted => ", refuted",
-                Standing::Vetoed => ", vetoed",
-            };
-            let figures = format!("{}{standing}", percent(hypothesis.confidence));
+            let figures = percent(hypothesis.confidence) + hypothesis.standing.suffix();
             let (id, shape) =
                 (format!("h{}", hypothesis.id), Shape::Hypothesis(hypothesis.standing));
             nodes.push(Node::new(id, shape, [&hypothesis.label, &figures]));

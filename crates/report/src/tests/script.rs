@@ -12,10 +12,12 @@ use crate::Dossier;
 pub const MARKUP: &str = "磁盘已满 </script><img src=x onerror=alert(1)> [a](http://a.test) **b** ``` \" ]; \
                           \\N &lt; %%{init}%% | \u{1b}[2J\u{7}\u{9b}\n# c";
 
+type Role = dyn Fn(&Brief, &mut Findings);
+
 pub struct Script {
     pub task: Investigation,
     worker: Replica,
-    role: Box<dyn Fn(&Brief, &mut Findings)>,
+    role: Box<Role>,
 }
 
 impl Script {

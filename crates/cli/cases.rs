@@ -1,0 +1,72 @@
+//! The cases that a command is given.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use inquest_experts::PlanError;
+use inquest_sources::{Case, CaseError, MAX_FILE_BYTES};
+
+use crate::error::{Error, Result};
+
+const STDIN: &str = "-";
+
+#[derive(clap::Args)]
+pub struct CaseArgs {
+    /// A case folder, a file of pasted output, or - for standard input
+    #[arg(value_name = "CASE", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// What is wrong, in place of the case's own symptom
+    #[arg(long, value_name = "TEXT")]
+    pub symptom: Option<String>,
+}
+
+impl CaseArgs {
+    pub async fn open(&self, path: &Path) -> Result<Case> {
+        open(path.to_owned(), self.symptom.clone()).await
+    }
+}
+
+/// Reads a case, off the runtime: a large one takes long enough to delay the tasks that run.
+pub async fn open(path: PathBuf, symptom: Option<String>) -> Result<Case> {
+    let read = move || match path == Path::new(STDIN) {
+        true => Ok(Case::pasted(&name(&path), standard_input()?, symptom.as_deref())?),
+        false => Ok(Case::open(path, symptom.as_deref())?),
+    };
+    tokio::task::spawn_blocking(read).await.map_err(Error::failure)?
+}
+
+/// What to call a case that could not be opened.
+pub fn name(path: &Path) -> String {
+    let name = if path.is_dir() { path.file_name() } else { path.file_stem() };
+    match path == Path::new(STDIN) {
+        true => "stdin".into(),
+        false => name.unwrap_or(path.as_os_str()).to_string_lossy().into(),
+    }
+}
+
+/// One byte past the limit is enough for the case to be refused.
+fn standard_input() -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = io::stdin().lock().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    read.map_err(|error| Error::input(error).context("cannot read standard input"))?;
+    Ok(bytes)
+}
+
+impl From<CaseError> for Error {
+    fn from(error: CaseError) -> Self {
+        match error.hint.clone() {
+            Some(hint) => Self::input(error).hint(hint),
+            None => Self::input(error),
+        }
+    }
+}
+
+impl From<PlanError> for Error {
+    fn from(error: PlanError) -> Self {
+        match error {
+            PlanError::Case(error) => error.into(),
+            PlanError::NoTeam(_) => Self::input(error).hint("name one with --model and --base-url"),
+            PlanError::Setting(_) => Self::input(error),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The one place that knows which domains, sources and models this binary has.
+
+use clap::ValueEnum;
+use inquest_experts::{Choice, Crew};
+
+use crate::error::Result;
+
+/// The built-in teams alone, which is all that a coordinator needs in order to plan a task.
+pub fn built_in() -> Result<Crew> {
+    Ok(Crew::default())
+}
+
+/// The flags of a process that does jobs.
+#[derive(clap::Args)]
+pub struct CrewArgs {
+    #[command(flatten)]
+    pub experts: ExpertsArgs,
+}
+
+impl CrewArgs {
+    pub async fn crew(&self) -> Result<Crew> {
+        built_in()
+    }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct ExpertsArgs {
+    /// What drives the roles
+    #[arg(long, value_enum, default_value_t, env = "INQUEST_EXPERTS")]
+    experts: Experts,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Experts {
+    /// Built-in knowledge only
+    Builtin,
+    /// A language model only
+    Model,
+    /// Built-in knowledge, then a model if that is inconclusive and one is configured
+    #[default]
+    Auto,
+}
+
+impl ExpertsArgs {
+    pub fn choice(self) -> Choice {
+        match self.experts {
+            Experts::Builtin => Choice::Builtin,
+            Experts::Model => Choice::Model,
+            Experts::Auto => Choice::Auto,
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Where a report goes, and in which form.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use inquest_client::Record;
+use inquest_report::{Dossier, Layout, Outcome, Page, Report};
+use serde_json::json;
+
+use crate::error::{Error, Exit, Result};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct OutputArgs {
+    /// Prints one JSON object a line, one line a case
+    #[arg(long, conflicts_with_all = ["format", "full"])]
+    pub json: bool,
+    /// Prints the whole record too: rounds, each role's tree, cross-examination, requests, cost
+    #[arg(long, conflicts_with = "format")]
+    full: bool,
+    /// Prints the report in another form
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Also writes DIR/CASE/report.json, report.md and report.html
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The folders written so far, so that two cases of one name both keep their reports.
+    #[arg(skip)]
+    written: BTreeSet<String>,
+    #[arg(skip)]
+    printed: bool,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Html,
+    Dot,
+    Mermaid,
+}
+
+impl OutputArgs {
+    /// Refuses a folder that cannot be made, before any work is spent.
+    pub fn prepare(&self) -> Result<()> {
+        let make = |out: &PathBuf| {
+            let refuse =
+                |error| Error::input(error).context(format!("cannot make {}", out.display()));
+            fs::create_dir_all(out).map_err(refuse)
+        };
+        self.out.iter().try_for_each(make)
+    }
+
+    /// Prints and writes a task's report, and gives the exit status of its outcome.
+    pub fn emit(&mut self, record: &Record) -> Result<Exit> {
+        let dossier = Dossier::from(record);
+        let report = Report::of(dossier);
+        let printed = self.print(dossier, &report);
+        if let Some(folder) = self.folder(&report.case) {
+            write(&folder, dossier, &report)?;
+        }
+        // A reader that has left ends the command, unless there are files still to write.
+        printed
+            .or_else(|e| if e.is_closed_pipe() && self.out.is_some() { Ok(()) } else { Err(e) })?;
+        Ok(match report.outcome {
+            None | Some(Outcome::Concluded) => Exit::Success,
+            Some(Outcome::Inconclusive) => Exit::Inconclusive,
+            Some(Outcome::Cancelled) => Exit::Failure,
+            Some(Outcome::Failed) => Error::failure(report.reason).context(report.case).report(),
+        })
+    }
+
+    /// Reports a case that has no task. JSON still gets its line, so lines and cases correspond.
+    pub fn refuse(&self, case: &str, error: &Error) -> Exit {
+        if self.json {
+            let line = json!({
+                "case": case, "outcome": Outcome::Failed, "reason": error.to_string(),
+                "rounds": 0, "tool_calls": 0, "model_calls": 0, "candidates": [], "evidence": [],
+            });
+            // The error itself goes to standard error, whatever became of standard output.
+            let _ = terminal::print_json(&line);
+        }
+        error.report()
+    }
+
+    fn print(&mut self, dossier: Dossier<'_>, report: &Report) -> Result<()> {
+        if self.json {
+            return terminal::print_json(report);
+        }
+        let gap = if std::mem::replace(&mut self.printed, true) { "\n\n" } else { "" };
+        let text = match self.format {
+            Format::Text => report.text(Layout { width: terminal::width(), full: self.full }),
+            Format::Markdown => report.markdown(),
+            Format::Html => Page::of(dossier).html().map_err(Error::failure)?,
+            Format::Dot => report.dot(),
+            Format::Mermaid => report.mermaid(),
+        };
+        terminal::print(format_args!("{gap}{}", text.trim_end()))
+    }
+
+    /// A case's name can come from another machine, so it is made one harmless component.
+    fn folder(&mut self, case: &str) -> Option<PathBuf> {
+        let out = self.out.as_ref()?;
+        let name = case.replace(|c: char| matches!(c, '/' | '\\') || c.is_control(), "_");
+        let name = if name.trim_matches('.').is_empty() { "case" } else { &name };
+        let mut names = std::iter::once(name.into()).chain((2..).map(|n| format!("{name}-{n}")));
+        names.find(|name| self.written.insert(name.to_lowercase())).map(|name| out.join(name))
+    }
+}
+
+fn write(folder: &Path, dossier: Dossier<'_>, report: &Report) -> Result<()> {
+    let files = [
+        ("report.json", serde_json::to_string_pretty(report).map_err(Error::failure)? + "\n"),
+        ("report.md", report.markdown()),
+        ("report.html", Page::of(dossier).html().map_err(Error::failure)?),
+    ];
+    files.iter().try_for_each(|(name, text)| {
+        let path = folder.join(name);
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
+        written.map_err(|e| Error::failure(e).context(format!("cannot write {}", path.display())))
+    })
+}

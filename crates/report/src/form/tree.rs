@@ -1,0 +1,31 @@
+//! The graph as an indented list, with the ids that an edit needs.
+
+use anstyle::Style;
+
+use crate::model::Report;
+use crate::words::{SHORT_ID, one_line, percent};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+impl Report {
+    /// Every hypothesis and link, for a terminal, with ANSI colours.
+    pub fn tree(&self) -> String {
+        let mut lines = Vec::new();
+        for hypothesis in &self.hypotheses {
+            let indent = "  ".repeat(self.lineage(hypothesis.id).count());
+            let (id, label) = (hypothesis.id, one_line(&hypothesis.label));
+            let figures = percent(hypothesis.confidence) + hypothesis.standing.suffix();
+            let version = hypothesis.version.map(|version| format!("version {version:.SHORT_ID$}"));
+            let version = version.unwrap_or_default();
+            lines.push(format!(
+                "{id:.SHORT_ID$}{indent}{BOLD}{label}{BOLD:#}  {figures}  {DIM}{version}{DIM:#}"
+            ));
+            lines.extend(hypothesis.claims.iter().map(|claim| {
+                let text = one_line(&format!("{} ({})", claim.reason, claim.role));
+                format!("{DIM}{:.SHORT_ID$}{DIM:#}{indent}  {} {text}", claim.id, claim.weight)
+            }));
+        }
+        lines.join("\n")
+    }
+}
