@@ -95,13 +95,9 @@ impl Crew {
         let references = References::new(case, plan.domain.documents.clone().into_iter().collect());
         let mut toolbox = Toolbox::recorded(case).with(Arc::new(references));
         if let Some(team) = self.team(plan) {
-<<<<<<< Updated upstream
             toolbox = team.equip(case, &plan.drivers, toolbox)?;
-=======
-            toolbox = team.equip(case, toolbox)?;
         } else {
             toolbox = crate::document::equip(case, toolbox);
->>>>>>> Stashed changes
         }
         self.sources.iter().try_fold(toolbox, |toolbox, source| source.equip(case, toolbox))
     }
