@@ -130,6 +130,10 @@ pub(crate) fn values(file: &CaseFile, text: &str) -> Result<Vec<Value>, CaseErro
     let mut values: Vec<Value> = values
         .collect::<Result<_, _>>()
         .map_err(|error| CaseError::json(file.origin(), &error).hint(FORM))?;
+    if values.is_empty() {
+        return Err(CaseError::new(file.origin(), "is empty, as a failed export leaves it")
+            .hint("write [] if no alert fired"));
+    }
     values.iter_mut().for_each(|value| mask_json("", value));
     Ok(values)
 }

@@ -61,7 +61,10 @@ impl Entry {
             let streams = ["stdout F ", "stderr F ", "stdout P ", "stderr P "];
             rest = streams.iter().find_map(|stream| rest.strip_prefix(stream)).unwrap_or(rest);
         }
-        let fields = rest.starts_with('{').then(|| serde_json::from_str(rest).ok()).flatten();
+        let fields = rest
+            .starts_with('{')
+            .then(|| serde_json::from_str(rest.trim_end_matches(',')).ok())
+            .flatten();
         let entry =
             fields.and_then(|fields| Self::from_json(&fields, may_nest)).unwrap_or_else(|| {
                 let time = rest
@@ -97,7 +100,7 @@ impl Entry {
             Some(50..=60) => Some(Level::Error),
             Some(40) => Some(Level::Warning),
             Some(10..=30) => Some(Level::Info),
-            _ => level_named(level.as_str()?),
+            _ => level_named(level.as_str()?.trim()),
         });
         entry.declared = level.or(entry.declared);
         Some(entry)

@@ -20,16 +20,17 @@ const COLUMNS: [&[&str]; 3] = [
 const HEADER_ROWS: usize = 20;
 
 pub(super) fn of_file(file: &CaseFile, each: &mut dyn FnMut(&[u8])) -> Result<(), CaseError> {
-    if file.path().ends_with(".csv") {
+    if file.path().to_ascii_lowercase().ends_with(".csv") {
         return of_table(file, each);
     }
     let unreadable = |error| CaseError::io(file.origin(), &error);
     let mut reader = BufReader::with_capacity(BUFFER_BYTES, file.reader()?.take(MAX_CASE_BYTES));
-    if file.path().ends_with(".json") && reader.fill_buf().map_err(unreadable)?.starts_with(b"[") {
+    let start = reader.fill_buf().map_err(unreadable)?.iter().filter(|b| !b.is_ascii_whitespace());
+    if matches!(start.take(3).collect::<Vec<_>>()[..], [b'[', b'{', b'"']) {
         let entries: Vec<Value> = serde_json::from_str(&file.text()?)
             .map_err(|error| CaseError::json(file.origin(), &error))?;
         for entry in entries {
-            each(entry.as_str().map_or_else(|| entry.to_string(), str::to_owned).as_bytes());
+            each(entry.to_string().as_bytes());
         }
         return Ok(());
     }
@@ -42,7 +43,7 @@ pub(super) fn of_file(file: &CaseFile, each: &mut dyn FnMut(&[u8])) -> Result<()
             return Ok(());
         }
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', buffer) {
+        for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
             if carried.is_empty() {
                 each(&buffer[start..end]);
             } else {

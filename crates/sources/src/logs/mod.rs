@@ -157,7 +157,8 @@ fn service_of_path(path: &str) -> (&str, bool) {
     }
     let endings = ["log", "txt", "json", "jsonl", "ndjson", "csv", "previous"];
     let mut name = path.split_once(".log").map_or(path, |(name, _)| name);
-    while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, ending)| endings.contains(ending))
+    while let Some((stem, _)) =
+        name.rsplit_once('.').filter(|(_, ending)| endings.contains(&&*ending.to_ascii_lowercase()))
     {
         name = stem;
     }

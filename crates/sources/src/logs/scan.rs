@@ -52,9 +52,9 @@ pub(super) struct Scan {
     lines: u64,
     ungrouped: u64,
     latest_group: Option<usize>,
-    has_times: bool,
-    /// The first line that was logged once the trouble had begun.
-    onset: Option<u64>,
+    /// The first lines that were logged before the trouble began, and once it had.
+    first_before: Option<u64>,
+    first_after: Option<u64>,
     last: VecDeque<Vec<u8>>,
 }
 
@@ -80,7 +80,10 @@ impl Scan {
             self.count(group, 1);
         }
         let is_sampled = self.lines <= TIMED_LINES || self.lines.is_multiple_of(TIME_STRIDE);
-        if is_sampled && self.started_at.is_some() && self.onset.is_none() {
+        if is_sampled
+            && self.started_at.is_some()
+            && self.first_before.and(self.first_after).is_none()
+        {
             self.note_time(Entry::parse(line).time);
         }
     }
@@ -100,8 +103,9 @@ impl Scan {
 
     fn note_time(&mut self, time: Option<Timestamp>) {
         if let Some((time, started_at)) = time.zip(self.started_at) {
-            self.has_times = true;
-            self.onset = self.onset.or((time >= started_at).then_some(self.lines));
+            let first =
+                if time < started_at { &mut self.first_before } else { &mut self.first_after };
+            first.get_or_insert(self.lines);
         }
     }
 
@@ -129,24 +133,34 @@ impl Scan {
         Some(group)
     }
 
-    pub fn finish(self, service: &str, previous: bool) -> Digest {
-        // With no clock, what comes only in the second half is new, and only start-up noise is old.
-        let (new_from, old_before) = match self.onset {
-            Some(onset) => (onset, onset),
-            None if self.has_times => (u64::MAX, u64::MAX),
-            None => (self.lines / 2 + 1, self.lines / 10),
+    fn recency(&self, group: &Group) -> Recency {
+        let Group { first_line, last_line, .. } = *group;
+        let (is_new, is_old) = match (self.first_before, self.first_after) {
+            (Some(before), Some(after)) if before < after => {
+                (first_line >= after, last_line < after)
+            }
+            // Grafana exports the newest line first.
+            (Some(before), Some(_)) => (last_line < before, first_line >= before),
+            (Some(_), None) => (false, true),
+            (None, Some(_)) => (true, false),
+            // With no clock, only what looks like the noise of starting up is old.
+            (None, None) => (first_line > self.lines / 2, last_line < self.lines / 10),
         };
-        let groups = self.groups.into_iter().map(|group| LogGroup {
+        match (is_new, is_old) {
+            (true, _) => Recency::New,
+            (_, true) => Recency::Old,
+            _ => Recency::Ongoing,
+        }
+    }
+
+    pub fn finish(self, service: &str, previous: bool) -> Digest {
+        let groups = self.groups.iter().map(|group| LogGroup {
             service: service.to_owned(),
             level: group.level,
             count: group.count,
-            recency: match (group.first_line >= new_from, group.last_line < old_before) {
-                (true, _) => Recency::New,
-                (_, true) => Recency::Old,
-                _ => Recency::Ongoing,
-            },
+            recency: self.recency(group),
             previous,
-            message: group.message,
+            message: group.message.clone(),
         });
         Digest {
             groups: groups.collect(),

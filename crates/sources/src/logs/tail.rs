@@ -1,8 +1,6 @@
 //! The end of a log, as it is.
 
-use std::collections::VecDeque;
-
-use crate::{MAX_OUTPUT_BYTES, Output, Status};
+use crate::{MAX_OUTPUT_BYTES, Output, Status, mask};
 
 /// The last lines of a log that fit in one output, since the end of a log is what matters.
 pub(crate) fn last_lines(log: Output, lines: Option<usize>) -> Output {
@@ -15,40 +13,40 @@ pub(crate) fn last_lines(log: Output, lines: Option<usize>) -> Output {
 }
 
 pub(super) struct Tail {
-    wanted: usize,
-    lines: VecDeque<Vec<u8>>,
-    bytes: usize,
-    overflowed: bool,
+    wanted: Option<usize>,
+    bytes: Vec<u8>,
 }
 
 impl Tail {
     pub fn new(lines: Option<usize>) -> Self {
-        Self {
-            wanted: lines.unwrap_or(usize::MAX),
-            lines: VecDeque::new(),
-            bytes: 0,
-            overflowed: false,
-        }
+        Self { wanted: lines, bytes: Vec::new() }
     }
 
     pub fn push(&mut self, line: &[u8]) {
-        if line.is_empty() {
-            return;
+        if !line.is_empty() {
+            self.bytes.extend_from_slice(line);
+            self.bytes.push(b'\n');
         }
-        self.bytes += line.len() + 1;
-        self.lines.push_back([line, b"\n"].concat());
-        while self.lines.len() > self.wanted || self.bytes > MAX_OUTPUT_BYTES {
-            self.overflowed |= self.lines.len() <= self.wanted;
-            self.bytes -= self.lines.pop_front().map_or(0, |line| line.len());
+        // Dropped in large steps, so that few bytes are moved. More is kept than will be shown.
+        if self.bytes.len() > 8 * MAX_OUTPUT_BYTES {
+            self.bytes.drain(..self.bytes.len() - 2 * MAX_OUTPUT_BYTES);
         }
     }
 
     pub fn finish(self, status: Status) -> Output {
-        let text = String::from_utf8_lossy(&Vec::from(self.lines).concat()).into_owned();
-        match text.is_empty() {
-            true => Output::empty("(no output)\n"),
-            false if self.overflowed => Output::truncated(text),
-            false => Output { status, text },
+        // Masked before it is cut, since a cut could part a key from the line that announces it.
+        let text = mask(&String::from_utf8_lossy(&self.bytes));
+        let lines = text.split_inclusive('\n').rev().take(self.wanted.unwrap_or(usize::MAX));
+        let mut kept = 0;
+        for line in lines {
+            if kept + line.len() > MAX_OUTPUT_BYTES {
+                return Output::truncated(&text[text.len() - kept..]);
+            }
+            kept += line.len();
+        }
+        match kept {
+            0 => Output::empty("(no output)\n"),
+            _ => Output { status, text: text[text.len() - kept..].to_owned() },
         }
     }
 }

@@ -70,6 +70,15 @@ fn every_way_to_save_a_log_gives_the_same_overview() {
 }
 
 #[test]
+fn a_log_that_is_newest_first_ranks_the_same() {
+    let reversed = PLAIN.lines().rev().collect::<Vec<_>>().join("\r");
+    assert_eq!(
+        ask(&since_ten(&[("logs/cart.LOG", &reversed)]), "logs").text,
+        OVERVIEW.replace("17", "23")
+    );
+}
+
+#[test]
 fn a_line_is_as_grave_as_its_level_or_its_words() {
     for (line, level) in [
         ("E0301 10:00:00.1 1 main.go:7] no leader", "error"),

@@ -1,12 +1,23 @@
 //! The `logs` tool.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    num::NonZero,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
 use aho_corasick::AhoCorasick;
 use async_trait::async_trait;
 
 use super::Logs;
 use crate::{Output, Status, Tool, blocking, shell, text::one_line, workload_of};
+
+/// How many logs are scanned at once. The groups of one scan take 50 MB at the worst.
+const MAX_SCANS: usize = 4;
 
 /// A call of the `logs` tool.
 #[derive(Default)]
@@ -73,7 +84,7 @@ impl Logs {
         let text =
             query.text.as_ref().map(|text| builder.ascii_case_insensitive(true).build([text]));
         let Ok(text) = text.transpose() else { return Output::failed("the text is too long") };
-        let parts = names.iter().map(|name| {
+        let parts = in_parallel(&names, |name| {
             let filtered = (text.is_some() || query.previous)
                 .then(|| self.summarise(name, text.as_ref(), query.previous));
             match filtered.as_ref().or_else(|| self.summary(name)) {
@@ -82,8 +93,27 @@ impl Logs {
                 None => Output::empty(""),
             }
         });
-        combine(&parts.collect::<Vec<_>>())
+        combine(&parts)
     }
+}
+
+/// The answers in the order of `names`. Each thread takes the next name that none has taken.
+fn in_parallel(names: &[&str], answer: impl Fn(&str) -> Output + Sync) -> Vec<Output> {
+    let answers: Vec<OnceLock<Output>> = names.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let Some((name, slot)) =
+            names.iter().zip(&answers).nth(next.fetch_add(1, Ordering::Relaxed))
+        {
+            slot.get_or_init(|| answer(name));
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    thread::scope(|scope| {
+        (1..cores.min(MAX_SCANS).min(names.len())).for_each(|_| drop(scope.spawn(work)));
+        work();
+    });
+    answers.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
 fn combine(parts: &[Output]) -> Output {

@@ -43,7 +43,9 @@ pub fn mask(text: &str) -> String {
 /// Whether a command prints the bare value of a Secret, which nothing in its output gives away.
 pub(crate) fn prints_a_secret(command: &str) -> bool {
     let extracts = ["jsonpath", "template", "custom-columns", "base64", "jq", "yq", "grep", "awk"];
-    let is_listing = !command.contains("-o") && !command.contains("describe");
+    let is_listing = !command.contains(" -o")
+        && !command.contains(" --output")
+        && !command.contains("--template");
     let reads_secret = command.split([' ', '/']).any(|word| word == "secret" || word == "secrets");
     command.contains("base64 -d")
         || command.contains("base64 --decode")

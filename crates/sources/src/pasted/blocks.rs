@@ -123,6 +123,9 @@ impl<'a> Block<'a> {
     fn push(&mut self, line: &'a str) {
         let content = line.trim();
         match self.shape {
+            Shape::Text if content.starts_with("Events:") && self.is_described() => {
+                (self.shape, self.at_end) = (Shape::Description, true);
+            }
             Shape::Description if content == "====" => self.in_data = true,
             Shape::Description if content.starts_with("Events:") => {
                 (self.in_data, self.at_end) = (false, true);
@@ -143,6 +146,24 @@ impl<'a> Block<'a> {
         nests && !is_past_end && indent(line) > self.margin + 1
     }
 
+    /// Whether text of no known shape is the middle of a description.
+    fn is_described(&self) -> bool {
+        let fields = [
+            "Containers:",
+            "Conditions:",
+            "State:",
+            "Volumes:",
+            "Tolerations:",
+            "Status:",
+            "QoS Class:",
+            "Allocated resources:",
+            "Access Modes:",
+        ];
+        self.lines
+            .iter()
+            .any(|line| fields.iter().any(|field| line.trim_start().starts_with(field)))
+    }
+
     fn after_blank(&self) -> bool {
         self.lines.last().is_some_and(|line| line.trim().is_empty())
     }
@@ -156,7 +177,11 @@ impl<'a> Block<'a> {
             Shape::Description if self.in_data => shape != Shape::Description && !is_markup(line),
             Shape::Description if is_events => !(self.at_end && line == "Events:"),
             Shape::Description => {
-                is_loose && (adjoins || is_gap(line) || !self.at_end && is_field(line, true))
+                is_loose
+                    && (adjoins
+                        || is_gap(line)
+                        || is_event_part(line)
+                        || !self.at_end && is_field(line, true))
             }
             Shape::Yaml => {
                 let is_yaml = is_field(line, false) || line.starts_with(['-', '#']) || is_gap(line);
@@ -164,6 +189,7 @@ impl<'a> Block<'a> {
             }
             Shape::Json => !self.at_end && (shape == Shape::Text || line.starts_with(['"', '{'])),
             Shape::Table(kind) => self.table_goes_on_with(kind, line, shape),
+            Shape::Text if line == "Events:" => self.is_described(),
             Shape::Text => shape == Shape::Text || shape == Shape::Prose && adjoins,
             Shape::Prose => shape == Shape::Prose,
         }
@@ -178,8 +204,7 @@ impl<'a> Block<'a> {
             Shape::Table(row) => row == kind || adjoins && has_header && row != Some("events"),
             // An event's message can span lines.
             _ if kind == Some("events") => {
-                let is_rule = line.starts_with("----");
-                is_rule
+                is_event_part(line)
                     || adjoins && matches!(shape, Shape::Text | Shape::Prose) && !is_markup(line)
             }
             Shape::Text if is_gap(line) => true,
@@ -200,10 +225,18 @@ impl<'a> Block<'a> {
     }
 }
 
+/// The rule under the events' header, or an event that is too cut up to be known as one.
+fn is_event_part(line: &str) -> bool {
+    ["---", "Normal ", "Normal\t", "Warning ", "Warning\t"]
+        .iter()
+        .any(|start| line.starts_with(start))
+}
+
 /// Whether a line stands for lines that were left out.
 fn is_gap(line: &str) -> bool {
     let marks = line.trim_matches(['[', ']', '(', ')', '<', '>', '-', ' ']).to_lowercase();
-    marks.starts_with("..") || ["…", ".", "snip", "truncated", "redacted"].contains(&marks.as_str())
+    marks.starts_with("..")
+        || ["…", ".", "^c", "snip", "truncated", "redacted"].contains(&marks.as_str())
 }
 
 /// Whether a line is `Some Field: …` as in a description, or `someField: …` as in YAML.

@@ -212,7 +212,11 @@ pub(super) fn is_markup(line: &str) -> bool {
 /// Whether a line reads as a person's writing.
 pub(super) fn is_prose(line: &str) -> bool {
     let is_step = line.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
-    if is_markup(line) || is_step {
+    let is_bullet = line
+        .strip_prefix(['-', '*'])
+        .and_then(|item| item.strip_prefix(' '))
+        .is_some_and(|item| item.starts_with(char::is_uppercase));
+    if is_markup(line) || is_step || is_bullet {
         return true;
     }
     if stamp(line).is_some() || !line.starts_with(|c: char| c.is_alphabetic() || c == '`') {

@@ -164,6 +164,14 @@ fn a_piece_of_a_description_keeps_the_name_in_its_command() {
         assert_files(&paste, &[("kubectl describe pods db-0", piece)]);
     }
     assert_files(state, &[("case fragment 1", state)]);
+    let with_events = format!("{state}\n{EVENTS}");
+    assert_files(&with_events, &[("case fragment 1", &with_events)]);
+}
+
+#[test]
+fn a_description_that_markdown_flattened_keeps_its_events() {
+    let flat = "Name: a\nNamespace: b\nNode: n\nEvents:\nType Reason Age From Message\n\n---\n\nWarning Failed 5m kubelet Error: ErrImagePull\n";
+    assert_files(flat, &[("kubectl describe pods a -n b", flat)]);
 }
 
 #[test]

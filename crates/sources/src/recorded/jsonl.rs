@@ -80,6 +80,10 @@ pub(crate) fn read(file: &CaseFile) -> Result<Vec<Line>, CaseError> {
                     r#"each line is one object: {"command": "kubectl get pods", "output": "..."}"#,
                 )
             })?;
+            if line.command.trim().is_empty() {
+                let error = CaseError::new(file.origin(), "the command is empty").at(number);
+                return Err(error.hint("output of no known command belongs in commands/NAME.txt"));
+            }
             if prints_a_secret(&line.command) && line.status() == Status::Ok {
                 line.output = MASK.to_owned();
             }

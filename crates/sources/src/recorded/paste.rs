@@ -144,7 +144,9 @@ fn prints(command: &Kubectl, shape: Shape, text: &str, is_first: bool) -> bool {
                 && (agrees(kind) || is_first && !has_header && kind != Some("events"))
         }
         Shape::Description => {
-            command.verb == Verb::Describe && agrees(shape::described_kind(text).as_deref())
+            let is_piece = is_first && !text.trim_start().starts_with("Name:");
+            command.verb == Verb::Describe
+                && (is_piece || agrees(shape::described_kind(text).as_deref()))
         }
         Shape::Yaml | Shape::Json => command.prints_manifests(),
         Shape::Text => is_first || command.verb == Verb::Logs,
