@@ -1,0 +1,133 @@
+//! Alertmanager's webhook message, and the case that it makes.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use inquest_belief::Digest;
+use inquest_sources::{Case, CaseError, Manifest};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::ledger::Group;
+
+type Labels = BTreeMap<String, String>;
+
+/// Every field but `alerts` may be absent or null.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Notification {
+    alerts: Vec<Alert>,
+    status: Option<String>,
+    group_key: Option<String>,
+    group_labels: Option<Labels>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Alert {
+    status: Option<String>,
+    labels: Option<Labels>,
+    annotations: Option<Labels>,
+    starts_at: Option<Timestamp>,
+}
+
+impl Alert {
+    fn label(&self, name: &str) -> Option<&str> {
+        self.labels.as_ref()?.get(name).map(String::as_str)
+    }
+
+    fn summary(&self) -> Option<&str> {
+        let annotations = self.annotations.as_ref()?;
+        let text = ["summary", "description", "message"].iter().find_map(|&k| annotations.get(k));
+        text.map(String::as_str)
+    }
+
+    /// Go writes a time that was never set as the year 1.
+    fn start(&self) -> Option<Timestamp> {
+        self.starts_at.filter(|&start| start > Timestamp::UNIX_EPOCH)
+    }
+}
+
+impl Notification {
+    fn firing(&self) -> impl Iterator<Item = &Alert> {
+        self.alerts.iter().filter(|alert| {
+            alert.status.as_ref().or(self.status.as_ref()).is_none_or(|status| status != "resolved")
+        })
+    }
+
+    /// The group, unless every alert in it is resolved.
+    pub fn firing_group(&self) -> Option<Group> {
+        let first = self.firing().next()?;
+        let labels = self.group_labels.as_ref().filter(|labels| !labels.is_empty());
+        let id = match (&self.group_key, labels.or(first.labels.as_ref())) {
+            (Some(key), _) => Digest::of(key),
+            (None, labels) => Digest::of(serde_json::to_vec(&labels).unwrap_or_default()),
+        };
+        let starts = || self.alerts.iter().filter_map(Alert::start);
+        Some(Group { id, earliest: starts().min(), latest: starts().max() })
+    }
+
+    /// A case of the alerts alone. Workers with live sources fetch the rest.
+    pub fn case(&self, body: Bytes) -> Result<Case, CaseError> {
+        let name = self.firing().find_map(|alert| alert.label("alertname")).unwrap_or("alert");
+        let mut symptom = match self.firing().find_map(Alert::summary) {
+            Some(summary) => format!("{name}: {summary}"),
+            None => format!("{name} is firing"),
+        };
+        if let count @ 2.. = self.firing().count() {
+            symptom += &format!(" ({count} alerts)");
+        }
+        let namespace = self.firing().find_map(|alert| alert.label("namespace"));
+        let manifest = Manifest {
+            namespace: namespace.map(String::from),
+            started_at: self.firing().filter_map(Alert::start).min(),
+            ..Manifest::new(&symptom)
+        };
+        Case::from_files(name, &manifest, [("alerts.json", body)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn parse(message: Value) -> Notification {
+        serde_json::from_value(message).unwrap()
+    }
+
+    #[test]
+    fn a_resolved_or_empty_group_starts_nothing() {
+        assert!(parse(json!({ "status": "resolved", "alerts": [{}] })).firing_group().is_none());
+        assert!(parse(json!({ "alerts": [] })).firing_group().is_none());
+    }
+
+    #[test]
+    fn without_a_group_key_the_labels_tell_groups_apart() {
+        let id = |name| {
+            let message =
+                json!({ "groupLabels": null, "alerts": [{ "labels": { "alertname": name } }] });
+            parse(message).firing_group().unwrap().id
+        };
+        assert_eq!(id("DiskFull"), id("DiskFull"));
+        assert_ne!(id("DiskFull"), id("HighLatency"));
+    }
+
+    #[test]
+    fn the_case_takes_its_symptom_namespace_and_start_from_what_still_fires() {
+        let message = json!({ "alerts": [
+            { "status": "resolved", "labels": { "alertname": "Old" }, "startsAt": "2025-01-01T00:00:00Z" },
+            {
+                "labels": { "alertname": "Down", "namespace": "shop" },
+                "annotations": { "summary": "cart is \"down\"\ndomain = 'x'" },
+                "startsAt": "2025-01-01T02:00:00.5+01:00",
+            },
+        ] });
+        let case = parse(message.clone()).case(message.to_string().into()).unwrap();
+        let manifest = case.manifest();
+        assert!(manifest.symptom.starts_with("Down: cart is \"down\""), "{manifest:?}");
+        assert_eq!((&*manifest.domain, manifest.namespace.as_deref()), ("incident", Some("shop")));
+        assert_eq!(manifest.started_at, "2025-01-01T01:00:00.5Z".parse().ok());
+    }
+}
