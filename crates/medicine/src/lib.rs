@@ -35,6 +35,6 @@ mod tools;
 mod words;
 
 pub use department::Department;
-pub use knowledge::{Knowledge, KnowledgeError};
+pub use knowledge::{FetchError, Knowledge, KnowledgeError, Nosology, Origin};
 pub use record::TestName;
 pub use team::Medicine;

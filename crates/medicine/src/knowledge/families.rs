@@ -1,12 +1,9 @@
 //! Which diseases belong together, by the Disease Ontology and by their names.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CROSS_REFERENCES, Disease, FAMILIES, KnowledgeError, table};
+use super::{Disease, Nosology};
 use crate::words::words;
-
-/// Classes that say how a disease is inherited or named, and nothing of what it looks like.
-const SHAPELESS: [&str; 5] = ["autosomal", "X-linked", "Y-linked", "monogenic", "genetic"];
 
 /// Words that two catalogues add to, or drop from, the name of the same disease.
 const FILLER: [&str; 15] = [
@@ -27,15 +24,6 @@ const FILLER: [&str; 15] = [
     "with",
 ];
 
-/// A disease's entry in the Disease Ontology.
-struct Entry {
-    label: String,
-    family: Option<String>,
-}
-
-/// The Disease Ontology, by the ids that the annotations use.
-pub(super) struct Classification(HashMap<String, Entry>);
-
 /// What a disease has to do with others.
 #[derive(Debug)]
 pub(crate) struct Kin {
@@ -47,32 +35,15 @@ pub(crate) struct Kin {
     pub descriptions: Vec<usize>,
 }
 
-impl Classification {
-    pub(super) fn parse(classes: &str, references: &str) -> Result<Self, KnowledgeError> {
-        let mut families = HashMap::new();
-        table::read(FAMILIES, classes, ["id", "subClassOf"], |[id, parent]| {
-            if has_a_shape(parent) {
-                families.entry(id.to_owned()).or_insert_with(|| parent.to_owned());
-            }
-            Ok(())
-        })?;
-        let mut entries = HashMap::new();
-        table::read(CROSS_REFERENCES, references, ["id", "label", "xrefs"], |[id, label, ids]| {
-            for other in ids.split(',').map(str::trim) {
-                let other =
-                    if other.starts_with("MIM:") { format!("O{other}") } else { other.into() };
-                let entry = || Entry { label: label.to_owned(), family: families.get(id).cloned() };
-                entries.entry(other).or_insert_with(entry);
-            }
-            Ok(())
-        })?;
-        Ok(Self(entries))
-    }
-
+impl Kin {
     /// The kin of each of `diseases`.
-    pub(super) fn kin(&self, diseases: &[Disease], descriptions: &[Disease]) -> Vec<Kin> {
-        let entry = |disease: &Disease| self.0.get(&disease.id);
-        let family = |disease: &Disease| entry(disease).and_then(|entry| entry.family.clone());
+    pub(super) fn of(
+        nosology: &Nosology,
+        diseases: &[Disease],
+        descriptions: &[Disease],
+    ) -> Vec<Self> {
+        let family =
+            |disease: &Disease| nosology.family(nosology.label(&disease.id)?).map(str::to_owned);
         let by_family = group(diseases, family);
         let by_series = group(diseases, |disease| series(&disease.name));
         let described = group(descriptions, |disease| series(&disease.name));
@@ -82,9 +53,9 @@ impl Classification {
             let members = groups.into_iter().filter_map(|(groups, key)| groups.get(key.as_ref()?));
             let siblings: BTreeSet<_> =
                 members.flatten().copied().filter(|&d| d != place).collect();
-            let names = [own_series, entry(disease).and_then(|entry| series(&entry.label))];
+            let names = [own_series, nosology.label(&disease.id).and_then(series)];
             let descriptions = names.iter().flatten().find_map(|name| described.get(name));
-            Kin {
+            Self {
                 family,
                 siblings: siblings.into_iter().collect(),
                 descriptions: descriptions.cloned().unwrap_or_default(),
@@ -92,12 +63,6 @@ impl Classification {
         });
         kin.collect()
     }
-}
-
-fn has_a_shape(class: &str) -> bool {
-    let by_inheritance =
-        class.ends_with(" disease") && SHAPELESS.iter().any(|word| class.starts_with(word));
-    !(by_inheritance || matches!(class, "" | "syndrome" | "disease"))
 }
 
 fn group(

@@ -4,7 +4,9 @@
 mod diseases;
 mod error;
 mod families;
+mod fetch;
 mod frequency;
+mod nosology;
 mod obo;
 mod ontology;
 mod table;
@@ -18,9 +20,10 @@ use std::path::Path;
 
 pub(crate) use diseases::{Annotation, Disease};
 pub use error::KnowledgeError;
-use families::Classification;
 pub(crate) use families::Kin;
+pub use fetch::{FetchError, Origin};
 pub(crate) use frequency::Frequency;
+pub use nosology::Nosology;
 pub(crate) use ontology::{Ontology, TermId};
 
 use crate::differential::Index;
@@ -56,11 +59,8 @@ impl Knowledge {
 
     /// Reads [`Self::FILES`] from a folder.
     pub fn load(folder: &Path) -> Result<Self, KnowledgeError> {
-        let [ontology, annotations, families, references] = Self::FILES.map(|name| {
-            let path = folder.join(name);
-            fs::read_to_string(&path)
-                .map_err(|error| KnowledgeError::Unreadable { path, reason: error.to_string() })
-        });
+        let [ontology, annotations, families, references] =
+            Self::FILES.map(|name| read(folder, name));
         Self::parse([&ontology?, &annotations?, &families?, &references?])
     }
 
@@ -86,7 +86,7 @@ impl Knowledge {
                 .as_str(),
         );
         Ok(Self {
-            kin: Classification::parse(families, references)?.kin(&diseases, &descriptions),
+            kin: Kin::of(&Nosology::parse(families, references)?, &diseases, &descriptions),
             index: Index::new(&ontology, &diseases, &descriptions),
             ontology,
             diseases,
@@ -132,4 +132,10 @@ impl fmt::Debug for Knowledge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Knowledge").field(&self.versions).finish()
     }
+}
+
+fn read(folder: &Path, name: &str) -> Result<String, KnowledgeError> {
+    let path = folder.join(name);
+    fs::read_to_string(&path)
+        .map_err(|error| KnowledgeError::Unreadable { path, reason: error.to_string() })
 }

@@ -1,0 +1,117 @@
+//! Downloads the knowledge files from their publishers.
+
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{ANNOTATIONS, Knowledge, KnowledgeError, ONTOLOGY};
+
+const HPO: &str = "https://github.com/obophenotype/human-phenotype-ontology/releases";
+const DISEASE_ONTOLOGY: &str =
+    "https://raw.githubusercontent.com/DiseaseOntology/HumanDiseaseOntology/main/DOreports";
+
+/// Several times the largest file, so that a broken server cannot fill the disk.
+const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// A slow line may take as long as it needs, but a silent one is given up.
+const SILENCE: Duration = Duration::from_secs(60);
+
+/// Where the files come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Their publishers, with the HPO at a release such as `2025-01-16`, or else at its latest.
+    Publishers(Option<String>),
+    /// A URL under which all of them lie.
+    Mirror(String),
+}
+
+/// Why a download left the folder as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum FetchError {
+    /// A server could not be reached, or refused.
+    #[error("cannot download {file}")]
+    Download {
+        /// The file's name.
+        file: &'static str,
+        /// What went wrong.
+        source: Box<dyn std::error::Error + Send + Sync>,
+    },
+    /// What came is not the knowledge.
+    #[error("the download is not usable")]
+    Unusable(#[from] KnowledgeError),
+    /// The folder could not be written.
+    #[error("cannot write to {}", folder.display())]
+    Write {
+        /// The folder.
+        folder: PathBuf,
+        /// What the system answered.
+        source: io::Error,
+    },
+}
+
+impl Origin {
+    fn url(&self, file: &str) -> String {
+        match self {
+            Self::Mirror(base) => format!("{}/{file}", base.trim_end_matches('/')),
+            Self::Publishers(_) if ![ONTOLOGY, ANNOTATIONS].contains(&file) => {
+                format!("{DISEASE_ONTOLOGY}/{file}")
+            }
+            Self::Publishers(None) => format!("{HPO}/latest/download/{file}"),
+            Self::Publishers(Some(release)) => {
+                format!("{HPO}/download/v{}/{file}", release.trim_start_matches('v'))
+            }
+        }
+    }
+
+    /// Downloads every file into `folder`, and tells `starting` of each. Files that are there are
+    /// replaced only once all the new ones have loaded.
+    pub async fn fetch(
+        &self,
+        folder: &Path,
+        mut starting: impl FnMut(&str),
+    ) -> Result<Knowledge, FetchError> {
+        let unwritable = |source| FetchError::Write { folder: folder.to_owned(), source };
+        fs::create_dir_all(folder).map_err(unwritable)?;
+        let staging = tempfile::tempdir_in(folder).map_err(unwritable)?;
+        for file in Knowledge::FILES {
+            starting(file);
+            let mut target = File::create(staging.path().join(file)).map_err(unwritable)?;
+            let downloaded = download(&self.url(file), &mut target).await;
+            downloaded.map_err(|source| FetchError::Download { file, source })?;
+        }
+        let knowledge = Knowledge::load(staging.path())?;
+        for file in Knowledge::FILES {
+            fs::rename(staging.path().join(file), folder.join(file)).map_err(unwritable)?;
+        }
+        Ok(knowledge)
+    }
+}
+
+async fn download(
+    url: &str,
+    target: &mut File,
+) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    // This fails only when the process has a provider already, and any will do.
+    #[allow(deprecated, reason = "ring has no post-quantum exchange, but builds anywhere")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let client = reqwest::Client::builder()
+        .user_agent(concat!("inquest/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(SILENCE)
+        .read_timeout(SILENCE)
+        .https_only(url.starts_with("https:"))
+        .build()?;
+    let mut response = client.get(url).send().await?.error_for_status()?;
+    let mut size = 0;
+    while let Some(chunk) = response.chunk().await? {
+        size += chunk.len();
+        if size > MAX_FILE_BYTES {
+            return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20).into());
+        }
+        target.write_all(&chunk)?;
+    }
+    Ok(target.sync_all()?)
+}
