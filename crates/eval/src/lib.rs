@@ -17,6 +17,7 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+mod diagnosis;
 mod error;
 mod import;
 mod labels;
@@ -24,6 +25,7 @@ mod score;
 mod suite;
 mod sweep;
 
+pub use diagnosis::{DiagnosisScore, Grades, Several};
 pub use error::EvalError;
 pub use import::{Benchmark, Import, Imported};
 pub use labels::{Label, Labels};

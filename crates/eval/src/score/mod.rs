@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{Label, Labels};
+use crate::{DiagnosisScore, Grades, Label, Labels};
 pub use judge::{Exact, Judge};
 pub use summary::Summary;
 pub use verdict::{Candidate, Verdict};
@@ -29,6 +29,9 @@ pub struct Scorecard {
     pub by_cause: BTreeMap<String, Summary>,
     /// The cases whose first candidate is not right.
     pub misses: Vec<Miss>,
+    /// For a suite of patients, how near the diagnoses were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnoses: Option<DiagnosisScore>,
 }
 
 /// A case whose first candidate is not right.
@@ -59,7 +62,14 @@ impl Scorecard {
             by_group: summaries(&graded, Graded::group),
             by_cause: summaries(&graded, Graded::cause),
             misses: graded.iter().filter(|case| case.rank != Some(1)).map(Graded::miss).collect(),
+            diagnoses: None,
         }
+    }
+
+    /// Scores diagnoses, of which a match is right.
+    pub fn of_diagnoses(labels: &Labels, verdicts: &[Verdict], grades: &Grades) -> Self {
+        let diagnoses = Some(DiagnosisScore::new(labels, verdicts, grades));
+        Self { diagnoses, ..Self::new(labels, verdicts, grades) }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::Label;
 impl Display for Scorecard {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.overall)?;
+        self.diagnoses.iter().try_for_each(|diagnoses| write!(f, "\n{diagnoses}"))?;
         // Names that follow no scheme make a group of each case, which says nothing.
         if (2..=self.overall.cases / 2).contains(&self.by_group.len()) {
             table(f, "group", &self.by_group)?;
