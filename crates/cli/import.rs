@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use inquest_eval::{Benchmark, EvalError};
 
 use crate::error::{Error, Exit, Result};
+use crate::progress::Progress;
 use crate::terminal::{self, printable};
 
 #[derive(clap::Args)]
@@ -24,7 +25,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let found = self.benchmark.find(&self.source)?;
-        let imported = found.write(&self.out, || {})?;
+        let progress = Progress::new(found.steps());
+        let imported = found.write(&self.out, move || progress.advance(|| ()))?;
         let exit = imported.skipped.into_iter().map(|error| Error::from(error).report()).max();
         let out = printable(&self.out.display().to_string());
         let plural = if imported.cases == 1 { "" } else { "s" };

@@ -3,6 +3,7 @@
 mod cases;
 mod crew;
 mod error;
+mod eval;
 mod import;
 mod output;
 mod progress;
@@ -28,8 +29,10 @@ struct Cli {
 enum Command {
     /// Finds the cause of each case, on a cluster inside this process
     Solve(solve::Args),
-    /// Write a public benchmark as case folders and their labels
+    /// Writes a public benchmark as case folders and their labels
     Import(import::Args),
+    /// Solves labelled cases, and scores the verdicts
+    Eval(eval::Args),
 }
 
 impl Command {
@@ -37,6 +40,7 @@ impl Command {
         match self {
             Self::Solve(args) => args.run().await,
             Self::Import(args) => args.run(),
+            Self::Eval(args) => args.run().await,
         }
     }
 }

@@ -41,7 +41,7 @@ impl SettingsArgs {
 }
 
 /// A misspelt key is refused once, and not once for each case.
-fn setting(text: &str) -> Result<String, String> {
+pub fn setting(text: &str) -> Result<String, String> {
     Rules::default().set(text).map(|()| text.into()).map_err(|error| error.to_string())
 }
 

@@ -57,3 +57,11 @@ fn a_part_that_the_label_leaves_out_is_not_scored() {
     assert!(Exact.is_right("a", &Label::new(None, Some("evicted")), candidate));
     assert!(!Exact.is_right("a", &Label::new(Some("app/web"), None), candidate));
 }
+
+#[test]
+fn tokens_are_summed_over_the_roles() {
+    let cost = serde_json::json!({ "role": "lead", "prompt_tokens": 10, "completion_tokens": 2 });
+    let verdict: Verdict =
+        serde_json::from_value(serde_json::json!({ "cost": [cost, cost] })).unwrap();
+    assert_eq!(verdict.tokens, 24);
+}

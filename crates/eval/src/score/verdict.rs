@@ -1,6 +1,6 @@
 //! The part of a verdict that is scored.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// A verdict, as a line of `inquest solve --json` gives it.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -18,7 +18,8 @@ pub struct Verdict {
     pub tool_calls: u64,
     /// The model calls that it took.
     pub model_calls: u64,
-    /// The model tokens that it took.
+    /// The model tokens that it took, over all roles.
+    #[serde(rename = "cost", deserialize_with = "tokens")]
     pub tokens: u64,
     /// How often its focus was given up for one at a shallower level.
     pub backtracks: u64,
@@ -31,6 +32,16 @@ impl Verdict {
     pub fn is_concluded(&self) -> bool {
         self.outcome.as_deref() == Some("concluded")
     }
+}
+
+fn tokens<'de, D: Deserializer<'de>>(costs: D) -> Result<u64, D::Error> {
+    #[derive(Deserialize)]
+    struct Cost {
+        prompt_tokens: u64,
+        completion_tokens: u64,
+    }
+    let costs = Vec::<Cost>::deserialize(costs)?;
+    Ok(costs.iter().map(|cost| cost.prompt_tokens + cost.completion_tokens).sum())
 }
 
 /// A cause that a verdict names.

@@ -1,0 +1,90 @@
+//! `inquest eval`: solves a suite of labelled cases, and scores the verdicts.
+
+use std::path::PathBuf;
+use std::pin::pin;
+
+use futures_util::{StreamExt, stream};
+use inquest_eval::{Exact, Scorecard, Suite, Sweep, Trial, Verdict};
+use inquest_report::Report;
+
+use crate::error::{Error, Exit, Result};
+use crate::progress::Progress;
+use crate::solver::{self, Solver, SolverArgs};
+use crate::{cases, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder with cases/ and labels.csv, as `inquest import` writes it
+    suite: PathBuf,
+    /// Prints the scores as one JSON object, or as one a line for a sweep
+    #[arg(long)]
+    json: bool,
+    /// Also scores the suite with each of these values of a setting, such as gap=0.1,0.3,0.5
+    #[arg(long, value_name = "KEY=VALUE,...")]
+    sweep: Vec<Sweep>,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
+
+impl Args {
+    pub async fn run(self) -> Result<Exit> {
+        let suite = Suite::open(&self.suite)?;
+        let varied = self.sweep.iter().flat_map(Sweep::settings);
+        let varied = varied.map(|(key, value)| solver::setting(&format!("{key}={value}")));
+        let varied: Vec<String> = varied.collect::<Result<_, _>>().map_err(Error::input)?;
+        let solver = self.solver.start().await?;
+        if !varied.is_empty() {
+            return self.sweep(&suite, solver, varied).await;
+        }
+        let (scorecard, exit) = score(&suite, &solver).await;
+        match self.json {
+            true => terminal::print_json(&scorecard)?,
+            false => terminal::print(scorecard.to_string().trim_end())?,
+        }
+        Ok(exit)
+    }
+
+    /// Prints each row as its run ends, since a sweep with a model takes long.
+    async fn sweep(&self, suite: &Suite, mut solver: Solver, varied: Vec<String>) -> Result<Exit> {
+        if !self.json {
+            terminal::print(Trial::HEADER)?;
+        }
+        let fixed = solver.request.settings.clone();
+        let mut worst = Exit::Success;
+        for setting in [None].into_iter().chain(varied.into_iter().map(Some)) {
+            solver.request.settings = fixed.iter().chain(&setting).cloned().collect();
+            let (scorecard, exit) = score(suite, &solver).await;
+            let trial = Trial { setting, summary: scorecard.overall };
+            match self.json {
+                true => terminal::print_json(&trial)?,
+                false => terminal::print(trial)?,
+            }
+            worst = worst.max(exit);
+        }
+        Ok(worst)
+    }
+}
+
+/// A case that cannot be solved is reported and counts as a miss. A wrong or inconclusive verdict
+/// is a result like any other, and leaves the exit status alone.
+async fn score(suite: &Suite, solver: &Solver) -> (Scorecard, Exit) {
+    let paths = suite.cases();
+    let progress = Progress::new(paths.len());
+    let solving = paths.into_iter().map(|path| verdict(path, solver, &progress));
+    let mut solved = pin!(stream::iter(solving).buffered(solver.cases_at_once()));
+    let (mut verdicts, mut exit) = (Vec::new(), Exit::Success);
+    while let Some(verdict) = solved.next().await {
+        progress.advance(|| match verdict {
+            Ok(verdict) => verdicts.push(verdict),
+            Err(error) => exit = exit.max(error.report()),
+        });
+    }
+    (Scorecard::new(suite.labels(), &verdicts, &Exact), exit)
+}
+
+/// What is scored is what `solve --json` would print.
+async fn verdict(path: PathBuf, solver: &Solver, progress: &Progress) -> Result<Verdict> {
+    let record = solver.solve(cases::open(path, None).await?, progress).await?;
+    let report = serde_json::to_value(Report::of((&record).into())).map_err(Error::failure)?;
+    serde_json::from_value(report).map_err(Error::failure)
+}
