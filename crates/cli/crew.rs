@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use inquest_experts::{Choice, Crew};
 
 use crate::error::Result;
+use crate::model::ModelArgs;
 
 /// The built-in teams alone, which is all that a coordinator needs in order to plan a task.
 pub fn built_in() -> Result<Crew> {
@@ -15,11 +16,13 @@ pub fn built_in() -> Result<Crew> {
 pub struct CrewArgs {
     #[command(flatten)]
     pub experts: ExpertsArgs,
+    #[command(flatten)]
+    pub model: ModelArgs,
 }
 
 impl CrewArgs {
     pub async fn crew(&self) -> Result<Crew> {
-        built_in()
+        self.model.join(built_in()?)
     }
 }
 

@@ -5,6 +5,7 @@ mod crew;
 mod error;
 mod eval;
 mod import;
+mod model;
 mod output;
 mod progress;
 mod solve;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use inquest_client::Record;
-use inquest_experts::Request;
+use inquest_experts::{Crew, Request};
 use inquest_node::{LocalCluster, SubmitError};
 use inquest_reasoning::Rules;
 use inquest_sources::Case;
@@ -11,7 +11,7 @@ use inquest_sources::Case;
 use crate::crew::{CrewArgs, ExpertsArgs};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::terminal;
+use crate::{model, terminal};
 
 /// Enough to keep the cores busy and a model's queue full. Each holds its case in memory.
 const CASES_AT_ONCE: usize = 4;
@@ -47,6 +47,7 @@ pub fn setting(text: &str) -> Result<String, String> {
 
 pub struct Solver {
     cluster: LocalCluster,
+    crew: Crew,
     /// What is asked of each case. A sweep changes it between runs.
     pub request: Request,
 }
@@ -54,9 +55,10 @@ pub struct Solver {
 impl SolverArgs {
     pub async fn start(&self) -> Result<Solver> {
         terminal::show_warnings();
-        let cluster = LocalCluster::start(self.crew.crew().await?, self.workers.into());
+        let crew = self.crew.crew().await?;
+        let cluster = LocalCluster::start(crew.clone(), self.workers.into());
         let cluster = cluster.await.map_err(Error::failure)?;
-        Ok(Solver { cluster, request: self.settings.request(self.crew.experts) })
+        Ok(Solver { cluster, crew, request: self.settings.request(self.crew.experts) })
     }
 }
 
@@ -68,6 +70,7 @@ impl Solver {
 
     /// Runs a case to its end. The cluster keeps nothing of it.
     pub async fn solve(&self, case: Case, progress: &Progress) -> Result<Record> {
+        model::require(&self.crew, &case, &self.request)?;
         let submitted = self.cluster.submit(Arc::new(case), &self.request).await;
         let task = submitted.map_err(|error| match error {
             SubmitError::Plan(error) => error.into(),

@@ -5,6 +5,7 @@
 
 mod benchmarks;
 mod harness;
+mod model;
 mod prometheus;
 mod servers;
 mod usage;

@@ -1,0 +1,94 @@
+//! The flags that name a model and its server.
+
+use std::env;
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use inquest_experts::chat::{Client, Endpoint, Limits};
+use inquest_experts::{Crew, Model, Request};
+use inquest_reasoning::Driver;
+use inquest_sources::Case;
+
+use crate::error::{Error, Result};
+
+const HOW_TO_NAME_A_MODEL: &str = "give --model NAME and --base-url URL, such as \
+    http://localhost:11434/v1 for Ollama or https://api.openai.com/v1 with OPENAI_API_KEY set";
+
+/// The key has no flag, since other users of a machine can read a command line.
+#[derive(Args, Clone)]
+pub struct ModelArgs {
+    /// The model that drives each role for which the domain file names none
+    #[arg(long, help_heading = "Model", value_name = "NAME")]
+    pub model: Option<String>,
+
+    /// A server of the OpenAI chat protocol. Its key is OPENAI_API_KEY [env: OPENAI_BASE_URL]
+    #[arg(long, help_heading = "Model", value_name = "URL")]
+    base_url: Option<String>,
+
+    /// Keep the model's replies here, and replay them instead of asking again
+    #[arg(long, help_heading = "Model", value_name = "DIR")]
+    cache: Option<PathBuf>,
+
+    /// The most tokens of one request and its reply
+    #[arg(long, help_heading = "Model", value_name = "TOKENS", default_value_t = Model::CONTEXT)]
+    #[arg(value_parser = value_parser!(u32).range(i64::from(Model::SMALLEST_CONTEXT)..))]
+    model_context: u32,
+
+    /// The most requests in flight at once
+    #[arg(long, help_heading = "Model", value_name = "N", default_value_t = Limits::CONCURRENCY)]
+    model_concurrency: NonZeroU16,
+
+    /// How long one request may take
+    #[arg(long, help_heading = "Model", value_name = "SECONDS", default_value_t = Limits::TIMEOUT.as_secs())]
+    #[arg(value_parser = value_parser!(u64).range(1..=86_400))]
+    model_timeout: u64,
+}
+
+impl ModelArgs {
+    /// Gives the crew a model, if the user named one.
+    pub fn join(&self, crew: Crew) -> Result<Crew> {
+        let Some(client) = self.client()? else { return Ok(crew) };
+        let model = Model::new(client, self.model.clone()).with_context(self.model_context);
+        Ok(crew.with_model(Arc::new(model)))
+    }
+
+    /// A client of the server that the user named. The variable alone names none: it may have been
+    /// set for another program, and a case must not leave the machine by accident.
+    pub fn client(&self) -> Result<Option<Client>> {
+        if self.model.is_none() && self.base_url.is_none() {
+            return Ok(None);
+        }
+        let url =
+            self.base_url.clone().or_else(|| variable("OPENAI_BASE_URL")).ok_or_else(|| {
+                Error::input("--model needs a server, and there is no default")
+                    .hint(HOW_TO_NAME_A_MODEL)
+            })?;
+        let endpoint =
+            Endpoint::new(&url, variable("OPENAI_API_KEY").as_deref()).map_err(Error::input)?;
+        let limits = Limits {
+            concurrency: self.model_concurrency,
+            timeout: Duration::from_secs(self.model_timeout),
+            ..Limits::default()
+        };
+        let client = Client::new(endpoint, limits).map_err(Error::failure)?;
+        match &self.cache {
+            Some(folder) => client.cached_in(folder).map(Some).map_err(Error::input),
+            None => Ok(Some(client)),
+        }
+    }
+}
+
+/// Refuses a task that would wait for a model, where no other worker can come to bring one.
+pub fn require(crew: &Crew, case: &Case, request: &Request) -> Result<()> {
+    if crew.offer().model || !crew.plan(case, request, &[])?.drivers.contains(&Driver::Model) {
+        return Ok(());
+    }
+    Err(Error::input("this case needs a model, and none is named").hint(HOW_TO_NAME_A_MODEL))
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

@@ -1,0 +1,202 @@
+//! Model-driven experts, from the command line.
+
+use std::ffi::OsStr;
+use std::process::Command;
+use std::{env, fs};
+
+use inquest_experts::scripted::{Asked, Reply, Server};
+use serde_json::{Value, json};
+
+use crate::harness::{Run, folder, inquest};
+use crate::servers::{Process, free_address};
+
+const KEY: &str = "sk-test-0123456789abcdef";
+const RETRACTION: &str = "Rest did not help, so it is not the training.";
+
+fn solve(case: impl AsRef<OsStr>, url: &str) -> Command {
+    let mut command = inquest(["solve", "--model", "scripted"]);
+    command.arg(case).env("OPENAI_BASE_URL", url).env("OPENAI_API_KEY", KEY);
+    command
+}
+
+fn cite(quote: &str, hypothesis: &str) -> Value {
+    json!({"quote": quote, "hypothesis": hypothesis, "bearing": "supports", "reason": "It fits."})
+}
+
+fn leaning(diet: f64) -> Value {
+    json!([{"hypothesis": "diet", "confidence": diet}, {"hypothesis": "training", "confidence": 1.0 - diet}])
+}
+
+/// The coach blames the training on one line, and the others blame the diet on three.
+fn consultation(asked: &Asked) -> Reply {
+    let (role, focus) = (asked.role(), asked.focus());
+    let (call, quotes): (_, &[_]) = match role.as_str() {
+        "dietitian" => ("read diary", &["Gave up meat and fish in January"]),
+        "physician" => ("read labs", &["Ferritin 7 µg/L", "Mean cell volume 75 fL"]),
+        _ => ("read training", &["walks up hills"]),
+    };
+    let all_for =
+        |hypothesis| quotes.iter().map(|quote| cite(quote, hypothesis)).collect::<Vec<_>>();
+    Reply::json(match (asked.schema(), role.as_str(), focus.as_str()) {
+        ("intake", ..) => {
+            json!({"hypotheses": [{"name": "diet"}, {"name": "training"}], "confidences": leaning(0.6)})
+        }
+        ("refine", ..) => {
+            json!({"hypotheses": [{"name": "too little iron", "remedy": "Eat pulses."}]})
+        }
+        ("investigate", ..) if !asked.shows(call) => {
+            json!({"calls": [{"call": call}, {"call": "references iron"}]})
+        }
+        ("investigate", "coach", "diet") => {
+            json!({"evidence": all_for("training"), "confidences": leaning(0.1)})
+        }
+        ("investigate", _, "diet") => {
+            json!({"evidence": all_for("diet"), "confidences": leaning(0.9)})
+        }
+        ("investigate", "physician", _) => json!({"evidence": all_for(&focus)}),
+        ("challenge", "physician", _) => {
+            json!({"challenges": [{"link": asked.link("hills"), "objection": "Anaemia does that too."}]})
+        }
+        ("answer", ..) => json!({
+            "answers": [{"link": asked.link("hills"), "reply": RETRACTION, "stance": "retract"}],
+            "confidences": leaning(0.8),
+        }),
+        ("rule", ..) => json!({"confidences": leaning(0.9)}),
+        _ => json!({"evidence": [], "challenges": []}),
+    })
+}
+
+#[test]
+fn the_report_shows_the_loser_of_a_dispute_retract_and_never_the_key() {
+    let (server, out) = (Server::start(consultation).unwrap(), folder(&[]));
+    let ran = solve("examples/nutrition", server.url())
+        .arg("--json")
+        .arg("--out")
+        .arg(out.path())
+        .run()
+        .exits(0);
+
+    let verdict = &ran.json()[0];
+    assert_eq!(verdict["candidates"][0]["cause"], "too little iron");
+    assert_eq!(verdict["model_calls"], server.asked().len());
+    assert_eq!(server.asked()[0].authorization, Some(format!("Bearer {KEY}")));
+    for format in ["json", "md", "html"] {
+        let report =
+            fs::read_to_string(out.path().join(format!("nutrition/report.{format}"))).unwrap();
+        for text in
+            ["Anaemia does that too", "Rest did not help", "Iron in food", "not medical advice"]
+        {
+            assert!(report.contains(text), "report.{format} lacks {text:?}");
+        }
+        assert!(!report.contains(KEY) && !ran.stderr.contains(KEY));
+    }
+}
+
+#[test]
+fn a_cached_run_replays_without_its_server() {
+    let (server, cache) = (Server::start(consultation).unwrap(), folder(&[]));
+    let mut command = solve("examples/nutrition", server.url());
+    command.arg("--json").arg("--cache").arg(cache.path());
+    let first = command.run().exits(0).json().remove(0);
+    drop(server);
+
+    let replay = command.run().exits(0).json().remove(0);
+    for field in ["candidates", "evidence", "model_calls"] {
+        assert_eq!(replay[field], first[field]);
+    }
+}
+
+#[test]
+fn a_wrong_key_an_unknown_model_and_a_dead_server_each_name_the_endpoint() {
+    let refusing = Server::start(|_| Reply::error(401, &format!("{KEY} is wrong"))).unwrap();
+    let lacking = Server::start(|_| Reply::error(404, "no such model")).unwrap();
+    let dead = format!("http://{}/v1", free_address());
+    for (url, remedy) in
+        [(refusing.url(), "OPENAI_API_KEY"), (lacking.url(), "--model"), (&dead, "--base-url")]
+    {
+        let ran = solve("examples/nutrition", url).run().exits(1);
+        assert!(ran.stderr.contains(url) && ran.stderr.contains(remedy), "{ran:?}");
+        assert!(!format!("{ran:?}").contains(KEY));
+    }
+    assert_eq!(refusing.asked().len(), 1);
+}
+
+#[test]
+fn no_server_is_contacted_unless_both_it_and_a_model_are_named() {
+    let server = Server::start(consultation).unwrap();
+    let unnamed =
+        inquest(["solve", "examples/nutrition"]).env("OPENAI_BASE_URL", server.url()).run();
+    assert!(unnamed.exits(2).stderr.contains("--model"));
+    assert!(server.asked().is_empty());
+
+    let nowhere = inquest(["solve", "examples/nutrition", "--model", "m"]).run();
+    assert!(nowhere.exits(2).stderr.contains("--base-url"));
+}
+
+#[test]
+fn a_model_continues_where_built_in_experts_end_and_sees_no_secret() {
+    let pasted = "$ cat app.env\nDB_PASSWORD=correct-horse-battery\nMODE=slow\n";
+    let case = folder(&[("case.toml", "symptom = 'It feels slow'"), ("commands/env.txt", pasted)]);
+    let server = Server::start(|asked| {
+        Reply::json(match asked.schema() {
+            "intake" => json!({"hypotheses": [{"name": "a setting"}]}),
+            _ if asked.shows("cat app.env") => {
+                json!({"evidence": [cite("MODE=slow", "a setting")], "hypotheses": []})
+            }
+            _ => json!({"calls": [{"call": "cat app.env"}], "hypotheses": []}),
+        })
+    })
+    .unwrap();
+    solve(case.path(), server.url()).args(["--experts", "builtin"]).run().exits(3);
+    assert!(server.asked().is_empty());
+
+    let verdict = solve(case.path(), server.url()).arg("--json").run().exits(3).json().remove(0);
+    assert_eq!(verdict["candidates"][0]["cause"], "a setting");
+    assert!(server.asked().iter().all(|asked| !asked.prompt().contains("correct-horse")));
+}
+
+#[test]
+fn an_invalid_domain_file_is_refused_with_its_line() {
+    let domain = "name = 'garden'\nlead = { name = 'lead' }\n[[roles]]\nnmae = 'soil'\n";
+    let case = folder(&[
+        ("case.toml", "symptom = 'wilt'\ndomain = 'garden.toml'"),
+        ("garden.toml", domain),
+    ]);
+    let server = Server::start(consultation).unwrap();
+    let stderr = solve(case.path(), server.url()).run().exits(2).stderr;
+    assert!(stderr.contains("garden.toml:4") && stderr.contains("nmae"), "{stderr}");
+}
+
+#[test]
+#[ignore = "needs llama-server on PATH, and a model file in INQUEST_TEST_GGUF"]
+fn a_real_model_server_runs_an_investigation_to_its_end() {
+    let (address, model) = (free_address(), env::var("INQUEST_TEST_GGUF").unwrap());
+    let mut llama = Command::new("llama-server");
+    llama.args(["--model", &model, "--host", "127.0.0.1", "--port", &address.port().to_string()]);
+    llama.args([
+        "--api-key",
+        KEY,
+        "--jinja",
+        "--ctx-size",
+        "4096",
+        "--parallel",
+        "1",
+        "--threads",
+        "1",
+    ]);
+    let mut server = Process::start("llama-server", &mut llama);
+    server.wait_for_log("model loaded");
+
+    let mut command = solve("examples/nutrition", &format!("http://{address}/v1"));
+    command.args(["--json", "--model-context", "4096"]);
+    command
+        .args(["team=off", "rounds=1", "model_calls=3"].map(|setting| format!("--set={setting}")));
+    let verdict = command.run().exits(3).json().remove(0);
+
+    // The model is too small to diagnose. A round shows that the lead's reply kept to its schema.
+    assert_eq!((&verdict["rounds"], &verdict["degraded"]), (&json!(1), &json!(false)), "{verdict}");
+    assert!(
+        verdict["model_calls"].as_u64() >= Some(2) && verdict["tokens"].as_u64() > Some(1000),
+        "{verdict}"
+    );
+}
