@@ -24,7 +24,7 @@ use crate::{Channel, ClientError, Dialer, Watch};
 /// Twice as long as a change of leader takes.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The pause once every address has been tried. It adds to the time that a change of leader takes.
-const PAUSE: Duration = Duration::from_millis(100);
+pub(crate) const PAUSE: Duration = Duration::from_millis(100);
 
 /// A client of one cluster. Clones share their connections.
 #[derive(Clone)]

@@ -5,7 +5,10 @@ use std::time::Duration;
 use inquest_proto::v1::{self, task_service_client::TaskServiceClient};
 use tonic::Streaming;
 
-use crate::{Client, ClientError, client::is_transient};
+use crate::{
+    Client, ClientError,
+    client::{PAUSE, is_transient},
+};
 
 /// Once a watch has begun, it waits this long for a leader: enough for a coordinator to be restarted.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -54,7 +57,10 @@ impl Watch {
                     }
                 }
                 Err(status) if !is_transient(&status) => return Err(ClientError::Refused(status)),
-                Ok(None) | Err(_) => self.stream = None,
+                Ok(None) | Err(_) => {
+                    self.stream = None;
+                    tokio::time::sleep(PAUSE).await;
+                }
             }
         }
         Ok(None)

@@ -68,8 +68,6 @@ pub(crate) struct Job {
     tries: u32,
     /// The worker that runs it, and since when.
     lease: Option<(WorkerId, Duration)>,
-    /// The worker that was lost while it ran the job, which may yet come back.
-    lost_with: Option<String>,
 }
 
 impl Job {
@@ -106,6 +104,8 @@ pub(crate) struct Scheduler {
     free: BTreeSet<WorkerId>,
     /// The workers that have run a job of each task, and so hold its replica and its case.
     homes: BTreeMap<TaskId, BTreeSet<WorkerId>>,
+    /// The jobs that each lost worker held, by its name, since it may yet come back.
+    lost: BTreeMap<String, BTreeSet<JobKey>>,
     decisions: Vec<Decision>,
 }
 
@@ -119,6 +119,7 @@ impl Scheduler {
             workers: BTreeMap::new(),
             free: BTreeSet::new(),
             homes: BTreeMap::new(),
+            lost: BTreeMap::new(),
             decisions: Vec::new(),
         }
     }
@@ -129,14 +130,14 @@ impl Scheduler {
 
     /// Registers a worker, which keeps those of its running jobs that nobody else has taken.
     pub(crate) fn join(&mut self, id: WorkerId, profile: Profile, running: Vec<JobKey>) {
-        let name = Some(profile.name.clone());
+        // It lives, so none of the jobs that it held has killed it.
+        for key in self.lost.remove(&profile.name).into_iter().flatten() {
+            self.jobs.entry(key).and_modify(|job| job.tries = job.tries.saturating_sub(1));
+        }
         let worker = Worker { profile, draining: false, jobs: BTreeSet::new(), heard: self.now };
         self.workers.insert(id, worker);
         self.refresh(id);
         for key in running {
-            // It lives, so the job did not kill it.
-            let lost = self.jobs.get_mut(&key).filter(|job| job.lost_with == name);
-            lost.into_iter().for_each(|job| job.tries = job.tries.saturating_sub(1));
             match self.jobs.get(&key) {
                 Some(job) if job.lease.is_none() => self.lease_to(id, &key),
                 _ => self.decisions.push(Decision::Revoke(id, key)),
@@ -163,9 +164,9 @@ impl Scheduler {
     pub(crate) fn leave(&mut self, id: WorkerId) {
         let Some(worker) = self.workers.remove(&id) else { return };
         self.free.remove(&id);
+        self.lost.entry(worker.profile.name).or_default().extend(worker.jobs.iter().cloned());
         for key in worker.jobs {
             if let Some(job) = self.jobs.get_mut(&key) {
-                job.lost_with = Some(worker.profile.name.clone());
                 job.class.suspect = job.tries + 1 >= SUSPECT_AFTER;
             }
             self.decisions.push(Decision::Expired(key.clone()));
@@ -181,7 +182,7 @@ impl Scheduler {
         let class = Class { needs, avoid: BTreeSet::new(), suspect: false };
         self.queue.push(&class, &rank, &key);
         let submitted = self.now;
-        let job = Job { class, rank, limits, submitted, tries: 0, lease: None, lost_with: None };
+        let job = Job { class, rank, limits, submitted, tries: 0, lease: None };
         self.jobs.insert(key, job);
     }
 
@@ -237,6 +238,7 @@ impl Scheduler {
 
     /// Ends the leases of silent workers, and gives up jobs that are past their deadline.
     pub(crate) fn expire(&mut self) {
+        self.lost.retain(|_, held| held.iter().any(|key| self.jobs.contains_key(key)));
         let (mut silent, mut late) = (Vec::new(), Vec::new());
         for (&id, worker) in &self.workers {
             if self.now - worker.heard > self.lease {

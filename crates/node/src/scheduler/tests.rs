@@ -166,6 +166,18 @@ fn a_worker_that_keeps_coming_back_keeps_its_job_at_no_cost() {
 }
 
 #[test]
+fn a_job_that_never_reached_a_living_worker_uses_no_try() {
+    let mut s = scheduler();
+    let job = submit(&mut s, "a", "x");
+    for session in (0..9).map(WorkerId) {
+        s.join(session, profile("one", &[], 1), vec![]);
+        assert_eq!(s.decide().last(), Some(&Assign(session, job.clone())));
+        s.leave(session);
+        s.expire();
+    }
+}
+
+#[test]
 fn a_failed_job_waits_for_another_worker_if_there_is_one() {
     let mut s = scheduler();
     s.join(ONE, profile("one", &[], 1), vec![]);
