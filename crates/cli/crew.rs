@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use inquest_experts::{Choice, Crew};
 
 use crate::error::Result;
+use crate::live::LiveArgs;
 use crate::model::ModelArgs;
 
 /// The built-in teams alone, which is all that a coordinator needs in order to plan a task.
@@ -18,11 +19,14 @@ pub struct CrewArgs {
     pub experts: ExpertsArgs,
     #[command(flatten)]
     pub model: ModelArgs,
+    #[command(flatten)]
+    pub live: LiveArgs,
 }
 
 impl CrewArgs {
     pub async fn crew(&self) -> Result<Crew> {
-        self.model.join(built_in()?)
+        let crew = self.model.join(built_in()?)?;
+        self.live.join(crew).await
     }
 }
 

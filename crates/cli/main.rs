@@ -5,6 +5,8 @@ mod crew;
 mod error;
 mod eval;
 mod import;
+mod live;
+mod look;
 mod model;
 mod output;
 mod progress;
@@ -30,6 +32,8 @@ struct Cli {
 enum Command {
     /// Finds the cause of each case, on a cluster inside this process
     Solve(solve::Args),
+    /// Prints what an expert gets for one tool call on a case
+    Look(look::Args),
     /// Writes a public benchmark as case folders and their labels
     Import(import::Args),
     /// Solves labelled cases, and scores the verdicts
@@ -40,6 +44,7 @@ impl Command {
     async fn run(self) -> Result<Exit> {
         match self {
             Self::Solve(args) => args.run().await,
+            Self::Look(args) => args.run().await,
             Self::Import(args) => args.run(),
             Self::Eval(args) => args.run().await,
         }

@@ -1,32 +1,50 @@
 //! `inquest solve`
 
+use std::path::PathBuf;
 use std::pin::pin;
 
 use futures_util::{StreamExt, stream};
 
 use crate::cases::{self, CaseArgs};
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
+use crate::live;
 use crate::output::OutputArgs;
 use crate::progress::Progress;
 use crate::solver::SolverArgs;
 
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |arg| arg.required(false).required_unless_present_any(live::SWITCHES)))]
 pub struct Args {
     #[command(flatten)]
     cases: CaseArgs,
     #[command(flatten)]
     output: OutputArgs,
+    /// Saves every call and its answer as a new case folder, which replays offline
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     solver: SolverArgs,
 }
 
 impl Args {
     pub async fn run(self) -> Result<Exit> {
-        let Self { cases, mut output, solver } = self;
+        let Self { mut cases, mut output, record, solver: mut args } = self;
+        if let Some(folder) = record {
+            if cases.paths.len() > 1 {
+                return Err(Error::input("--record saves one case").hint("run it once for each"));
+            }
+            args.crew.live.record_to(folder);
+        }
+        let has_no_case = cases.paths.is_empty();
+        cases.paths.extend(has_no_case.then(|| live::CASE_NAME.into()));
+        let open = async |path| match has_no_case {
+            true => args.crew.live.case(cases.symptom.as_deref()).await,
+            false => cases.open(path).await,
+        };
         output.prepare()?;
-        let solver = solver.start().await?;
+        let solver = args.start().await?;
         let progress = Progress::new(cases.paths.len());
-        let solve = async |path| solver.solve(cases.open(path).await?, &progress).await;
+        let solve = async |path| solver.solve(open(path).await?, &progress).await;
         let solving = cases.paths.iter().map(async |path| (path, solve(path).await));
         let mut solved = pin!(stream::iter(solving).buffered(solver.cases_at_once()));
 
@@ -42,6 +60,7 @@ impl Args {
                 Err(error) => exit = exit.max(error.report()),
             }
         }
+        args.crew.live.check_recording()?;
         Ok(exit)
     }
 }

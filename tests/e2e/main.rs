@@ -5,6 +5,7 @@
 
 mod benchmarks;
 mod harness;
+mod live;
 mod model;
 mod prometheus;
 mod servers;

@@ -121,8 +121,9 @@ impl Kit {
         belief: Arc<Belief>,
         outputs: Outputs,
     ) -> (Attempt, Outputs) {
-        let mut desk =
-            Desk::new(Arc::clone(&self.plan), self.toolbox.clone(), brief, belief, outputs);
+        let toolbox =
+            self.with_additions(&belief, &outputs).unwrap_or_else(|| self.toolbox.clone());
+        let mut desk = Desk::new(Arc::clone(&self.plan), toolbox, brief, belief, outputs);
         let done = match (desk.brief().driver, &self.crew.model) {
             (Driver::Builtin, _) => self.work_by_knowledge(&mut desk).await,
             (Driver::Model, Some(model)) => model.work(&mut desk).await,
@@ -136,6 +137,17 @@ impl Kit {
     /// The case that the tools read.
     pub fn case(&self) -> &Arc<Case> {
         &self.case
+    }
+
+    /// The tools of the case together with the output that people have added to the task, if any.
+    fn with_additions(&self, belief: &Belief, outputs: &Outputs) -> Option<Toolbox> {
+        let edits = belief.attempts().filter(|attempt| attempt.job.is_edit());
+        let added =
+            edits.flat_map(Attempt::observations).filter_map(|seen| outputs.get(&seen.output));
+        let mut pastes = added.map(|text| &**text).peekable();
+        pastes.peek()?;
+        let case = Arc::new(self.case.with_pasted(pastes).ok()?);
+        self.crew.toolbox(&case, &self.plan).ok()
     }
 
     async fn work_by_knowledge(&self, desk: &mut Desk) -> Result<(), ExpertError> {

@@ -22,21 +22,29 @@ pub struct ControlPlane {
 impl ControlPlane {
     /// Starts etcd and the API server.
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Starts them with more flags for the API server.
+    pub fn start_with(flags: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let mut plane = Self { processes: Vec::new(), folder, port: free_port() };
         let tokens = format!("{ADMIN_TOKEN},admin,admin,system:masters\n");
         fs::write(plane.folder.path().join("tokens.csv"), tokens).unwrap();
         plane.kubeconfig_for("admin", ADMIN_TOKEN);
         let etcd = plane.start_etcd();
-        plane.start_api_server(&etcd);
+        plane.start_api_server(&etcd, flags);
         plane
     }
 
-    /// Adds the scheduler and the controller manager.
-    pub fn with_controllers(mut self) -> Self {
+    /// Adds the scheduler and the controller manager, with some of its controllers left out.
+    pub fn with_controllers(mut self, left_out: &[&str]) -> Self {
+        let controllers =
+            left_out.iter().fold("--controllers=*".to_owned(), |flag, name| flag + ",-" + name);
         let common = ["--kubeconfig=admin.kubeconfig", "--leader-elect=false", "--secure-port=0"];
         let scheduler = self.spawn("kube-scheduler", &common);
-        let manager = self.spawn("kube-controller-manager", &common);
+        let manager =
+            self.spawn("kube-controller-manager", &[&common[..], &[&controllers]].concat());
         self.processes.extend([scheduler, manager]);
         self
     }
@@ -98,25 +106,25 @@ impl ControlPlane {
         clients
     }
 
-    fn start_api_server(&mut self, etcd: &str) {
-        let mut server = self.spawn(
-            "kube-apiserver",
-            &[
-                &format!("--etcd-servers={etcd}"),
-                &format!("--secure-port={}", self.port),
-                "--bind-address=127.0.0.1",
-                "--advertise-address=127.0.0.1",
-                "--endpoint-reconciler-type=none",
-                "--service-cluster-ip-range=10.96.0.0/16",
-                "--token-auth-file=tokens.csv",
-                "--authorization-mode=RBAC",
-                // The key that the server makes for itself signs service accounts' tokens too.
-                "--cert-dir=certs",
-                "--service-account-key-file=certs/apiserver.key",
-                "--service-account-signing-key-file=certs/apiserver.key",
-                "--service-account-issuer=https://127.0.0.1",
-            ],
-        );
+    fn start_api_server(&mut self, etcd: &str, flags: &[&str]) {
+        let (etcd, port) =
+            (format!("--etcd-servers={etcd}"), format!("--secure-port={}", self.port));
+        let common = [
+            &etcd,
+            &port,
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--token-auth-file=tokens.csv",
+            "--authorization-mode=RBAC",
+            // The key that the server makes for itself signs service accounts' tokens too.
+            "--cert-dir=certs",
+            "--service-account-key-file=certs/apiserver.key",
+            "--service-account-signing-key-file=certs/apiserver.key",
+            "--service-account-issuer=https://127.0.0.1",
+        ];
+        let mut server = self.spawn("kube-apiserver", &[&common, flags].concat());
         server.wait_until("being ready", |_| {
             self.kubectl(&["get", "--raw=/readyz"]).run().status == Some(0)
         });

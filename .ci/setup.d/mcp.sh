@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# The Model Context Protocol's reference server for Git, for the test that starts one.
+if [ ! -x "$CI_TOOLS/mcp/bin/mcp-server-git" ]; then
+  python3 -m venv "$CI_TOOLS/mcp"
+  "$CI_TOOLS/mcp/bin/pip" install -q mcp-server-git==2026.10.19
+fi
+export PATH="$PATH:$CI_TOOLS/mcp/bin"

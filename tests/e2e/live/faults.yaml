@@ -1,0 +1,110 @@
+# One node, and a namespace for each fault. There is no kubelet, so the node states its own health.
+apiVersion: v1
+kind: Node
+metadata: {name: node-a, labels: {disk: hdd, kubernetes.io/hostname: node-a}}
+status:
+  capacity: &size {cpu: "4", memory: 8Gi, pods: "110"}
+  allocatable: *size
+  conditions: [{type: Ready, status: "True", reason: KubeletReady}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: quota}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: budget, namespace: quota}
+spec: {hard: {requests.cpu: 100m}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: billing, namespace: quota}
+spec:
+  selector: {matchLabels: {app: billing}}
+  template:
+    metadata: {labels: {app: billing}}
+    spec:
+      containers: [{name: app, image: billing, resources: {requests: {cpu: 500m}}}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: selector}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: search, namespace: selector}
+spec:
+  selector: {matchLabels: {app: search}}
+  template:
+    metadata: {labels: {app: search}}
+    spec:
+      nodeSelector: {disk: ssd}
+      containers: [{name: app, image: search}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: memory}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: reports, namespace: memory}
+spec:
+  selector: {matchLabels: {app: reports}}
+  template:
+    metadata: {labels: {app: reports}}
+    spec:
+      containers: [{name: app, image: reports, resources: {requests: {memory: 64Gi}}}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: account}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: mailer, namespace: account}
+spec:
+  selector: {matchLabels: {app: mailer}}
+  template:
+    metadata: {labels: {app: mailer}}
+    spec:
+      serviceAccountName: mailer
+      containers: [{name: app, image: mailer}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: volume}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: files, namespace: volume}
+spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: uploads, namespace: volume}
+spec:
+  selector: {matchLabels: {app: uploads}}
+  template:
+    metadata: {labels: {app: uploads}}
+    spec:
+      volumes: [{name: files, persistentVolumeClaim: {claimName: files}}]
+      containers: [{name: app, image: uploads}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: service}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: basket, namespace: service}
+spec:
+  selector: {matchLabels: {app: basket}}
+  template:
+    metadata: {labels: {app: basket}}
+    spec:
+      containers: [{name: app, image: basket, ports: [{containerPort: 80}]}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: basket, namespace: service}
+spec: {selector: {app: baskets}, ports: [{port: 80}]}
