@@ -82,6 +82,10 @@ impl Error {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    pub fn is_bad_input(&self) -> bool {
+        self.kind == Kind::BadInput
+    }
+
     pub fn is_closed_pipe(&self) -> bool {
         self.kind == Kind::ClosedPipe
     }

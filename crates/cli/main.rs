@@ -1,6 +1,7 @@
 //! The `inquest` command: flags, terminal output and wiring. Each command has a file of its own.
 
 mod cases;
+mod cluster;
 mod crew;
 mod error;
 mod eval;
@@ -10,6 +11,7 @@ mod look;
 mod model;
 mod output;
 mod progress;
+mod settings;
 mod solve;
 mod solver;
 mod terminal;
@@ -32,6 +34,8 @@ struct Cli {
 enum Command {
     /// Finds the cause of each case, on a cluster inside this process
     Solve(solve::Args),
+    #[command(flatten)]
+    Cluster(cluster::Command),
     /// Prints what an expert gets for one tool call on a case
     Look(look::Args),
     /// Writes a public benchmark as case folders and their labels
@@ -44,6 +48,7 @@ impl Command {
     async fn run(self) -> Result<Exit> {
         match self {
             Self::Solve(args) => args.run().await,
+            Self::Cluster(command) => command.run().await,
             Self::Look(args) => args.run().await,
             Self::Import(args) => args.run(),
             Self::Eval(args) => args.run().await,
@@ -53,6 +58,6 @@ impl Command {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let exit = Cli::parse().command.run().await.unwrap_or_else(|error| error.report());
-    exit.into()
+    let run = async { settings::parse::<Cli>()?.command.run().await };
+    run.await.unwrap_or_else(|error| error.report()).into()
 }

@@ -43,7 +43,7 @@ impl Progress {
     }
 }
 
-fn activity(task: &v1::Task) -> String {
+pub fn activity(task: &v1::Task) -> String {
     let case = task.spec.as_ref().map_or("", |spec| &spec.case_name);
     let progress = task.progress.clone().unwrap_or_default();
     let roles: Vec<_> = task.jobs.iter().map(|job| job.role.as_str()).collect();

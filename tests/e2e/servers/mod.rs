@@ -3,6 +3,7 @@
 // No one test module uses every helper.
 #![allow(dead_code, unused_imports)]
 
+pub mod cluster;
 pub mod kubernetes;
 pub mod postgres;
 mod process;

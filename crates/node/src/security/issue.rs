@@ -2,7 +2,7 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use base64::Engine;
@@ -22,7 +22,7 @@ const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Writes `coordinator/`, `worker/` and `client/` under a new or empty folder, each with what
+/// Writes `coordinator/`, `worker/` and `client/` under a folder, each with what
 /// that party needs and no more. `hosts` are the names by which coordinators are dialled.
 ///
 /// The authority's key is not kept, so nobody can sign another certificate with it.
@@ -30,17 +30,19 @@ pub fn issue(folder: &Path, hosts: &[String], days: u16) -> Result<(), SecurityE
     if let Some(host) = hosts.iter().find(|host| !is_host(host)) {
         return Err(SecurityError::Host(host.clone()));
     }
-    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(SecurityError::Occupied(folder.into()));
-    }
     let authority = authority(days)?;
     let (client, worker) = ((CLIENT_TOKEN, token()?), (WORKER_TOKEN, token()?));
     let hosts = LOOPBACK.into_iter().chain(hosts.iter().map(String::as_str)).collect();
     let parties = [
-        ("coordinator", hosts, vec![ServerAuth], vec![&client, &worker]),
+        ("coordinator", hosts, vec![ServerAuth, ClientAuth], vec![&client, &worker]),
         ("worker", vec![WORKER_NAME], vec![ServerAuth, ClientAuth], vec![&worker]),
         ("client", vec![], vec![ClientAuth], vec![&client]),
     ];
+    let is_occupied =
+        |path: &PathBuf| fs::read_dir(path).is_ok_and(|mut files| files.next().is_some());
+    if let Some(path) = parties.iter().map(|(party, ..)| folder.join(party)).find(is_occupied) {
+        return Err(SecurityError::Occupied(path));
+    }
     for (party, names, usages, tokens) in parties {
         let key = KeyPair::generate()?;
         let certificate = leaf(party, &names, usages, days)?.signed_by(&key, &authority)?;

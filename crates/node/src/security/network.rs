@@ -1,14 +1,15 @@
 //! The real network as a process with credentials sees it.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use axum::serve::Listener as Accept;
 use inquest_client::{Connection, Dialer, Listener, Pipes, Tcp, Transport};
 use rustls::pki_types::ServerName;
-use tokio::net::{TcpListener, lookup_host};
+use tokio::net::{TcpListener, UdpSocket, lookup_host};
 use tokio_rustls::TlsConnector;
 use tonic::transport::Uri;
 
@@ -16,6 +17,9 @@ use super::credentials::WORKER_NAME;
 use super::port::Port;
 use super::{Credentials, Protocol, SecurityError};
 use crate::Host;
+
+/// A container's name resolves only once it runs, which takes seconds.
+const ROUTE_PAUSE: Duration = Duration::from_secs(1);
 
 /// A transport with TLS where there are certificates, and with no port that other machines can
 /// use unasked.
@@ -52,6 +56,11 @@ impl Network {
     /// Lets a port that other machines can reach go without authentication.
     pub fn insecure(self, insecure: bool) -> Self {
         Self { insecure, ..self }
+    }
+
+    /// Whether all that guards the HTTP port is its being on loopback.
+    pub fn trusts_loopback(&self) -> bool {
+        !self.insecure && !self.credentials.has_certificate() && self.credentials.token().is_none()
     }
 
     /// Dials over this network, with this process's token.
@@ -100,6 +109,22 @@ impl Network {
         Ok(self.url(&bound.to_string()))
     }
 
+    /// An address to listen on that other machines can also be told to dial: `0.0.0.0` becomes
+    /// the address that faces a coordinator. It waits until one of their names resolves.
+    pub async fn reachable(&self, address: &str) -> String {
+        let any = address.parse().ok().filter(|address: &SocketAddr| address.ip().is_unspecified());
+        let Some(any) = any else { return address.to_owned() };
+        let coordinators: Vec<_> = self.coordinators.iter().filter_map(Uri::authority).collect();
+        for coordinator in coordinators.iter().filter(|one| one.port().is_some()).cycle() {
+            match facing(any.ip(), coordinator.as_str()).await {
+                Ok(ip) => return SocketAddr::new(ip, any.port()).to_string(),
+                Err(error) => tracing::warn!(%coordinator, %error, "no route to the coordinator"),
+            }
+            tokio::time::sleep(ROUTE_PAUSE).await;
+        }
+        address.to_owned()
+    }
+
     /// The URL of one of this node's ports.
     pub fn url(&self, address: &str) -> String {
         format!("{}://{address}", if self.credentials.has_certificate() { "https" } else { "http" })
@@ -139,6 +164,13 @@ impl Network {
         let name = self.coordinators.iter().find(same).and_then(Uri::host).unwrap_or(WORKER_NAME);
         ServerName::try_from(name.trim_matches(['[', ']']).to_owned()).map_err(io::Error::other)
     }
+}
+
+/// Connecting a UDP socket sends nothing, and has the system pick the address to send from.
+async fn facing(any: IpAddr, remote: &str) -> io::Result<IpAddr> {
+    let socket = UdpSocket::bind((any, 0)).await?;
+    socket.connect(remote).await?;
+    Ok(socket.local_addr()?.ip().to_canonical())
 }
 
 #[async_trait]

@@ -8,6 +8,7 @@ use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use inquest_client::Client;
 
 use super::metrics::{Counts, worker_page};
 use crate::{Event, Observer};
@@ -46,6 +47,16 @@ impl Monitor {
             false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
         };
         Router::new().route("/healthz", get("alive\n")).route("/readyz", get(ready))
+    }
+
+    /// `/metrics` of the coordinator that this client reaches.
+    pub fn coordinator_metrics(self: &Arc<Self>, client: Client) -> Router {
+        let monitor = self.clone();
+        let scrape = async move || {
+            let status = if monitor.is_serving() { client.status().await.ok() } else { None };
+            respond(monitor.counts.page(status.as_ref()))
+        };
+        Router::new().route("/metrics", get(scrape))
     }
 
     /// `/metrics` of a worker.

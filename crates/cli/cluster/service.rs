@@ -1,0 +1,134 @@
+//! What the coordinator and the worker share as long-running processes.
+
+use clap::ValueEnum;
+use clap::builder::BoolishValueParser;
+use inquest_node::security::{MutualTls, Network, Party, Protocol};
+use inquest_node::telemetry::{LogFormat, Telemetry};
+use tokio::sync::mpsc;
+use tracing::Level;
+
+use super::security::{SecurityArgs, insecurity};
+use super::values;
+use crate::error::{Error, Result};
+use crate::settings::ConfigArgs;
+
+const HEADING: &str = "Telemetry";
+
+#[derive(clap::Args)]
+pub struct ServiceArgs {
+    /// How this node appears in the status and in logs [default: the machine's name]
+    #[arg(long, env = "INQUEST_NAME")]
+    name: Option<String>,
+    /// Serves metrics and probes here, and on a coordinator the dashboard and the webhook
+    #[arg(long, value_name = "ADDR", env = "INQUEST_HTTP", value_parser = values::address)]
+    http: Option<String>,
+    #[command(flatten)]
+    config: ConfigArgs,
+    #[command(flatten)]
+    security: SecurityArgs,
+    /// The ports that demand a caller's certificate, if there is an authority
+    #[arg(
+        long,
+        value_name = "PORTS",
+        env = "INQUEST_MUTUAL_TLS",
+        default_value = "grpc",
+        help_heading = "Security"
+    )]
+    mutual_tls: Ports,
+    /// Listens on an address that is not loopback even without authentication
+    #[arg(long, env = "INQUEST_INSECURE", value_parser = BoolishValueParser::new(), help_heading = "Security")]
+    insecure: bool,
+    /// How log lines are written, on standard error
+    #[arg(long, value_name = "FORMAT", env = "INQUEST_LOG_FORMAT", default_value = "text", help_heading = HEADING)]
+    log_format: Format,
+    /// One of error, warn, info, debug and trace
+    #[arg(long, value_name = "LEVEL", env = "INQUEST_LOG_LEVEL", default_value = "info", help_heading = HEADING)]
+    log_level: Level,
+    /// Sends traces to this OpenTelemetry collector, as OTLP over gRPC
+    #[arg(long, value_name = "URL", env = "INQUEST_OTLP_ENDPOINT", help_heading = HEADING)]
+    otlp_endpoint: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Ports {
+    Off,
+    Grpc,
+    All,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl ServiceArgs {
+    pub fn name(&self) -> String {
+        self.name
+            .clone()
+            .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned())
+    }
+
+    pub fn http(&self) -> Option<&str> {
+        self.http.as_deref()
+    }
+
+    pub fn telemetry(&self, service: &'static str) -> Result<Telemetry> {
+        let format = match self.log_format {
+            Format::Text => LogFormat::Text,
+            Format::Json => LogFormat::Json,
+        };
+        Telemetry::start(service, format, self.log_level, self.otlp_endpoint.as_deref())
+            .map_err(Error::input)
+    }
+
+    /// The network of a node that will listen on `grpc`. Its addresses are checked now, before
+    /// anything is opened or written.
+    pub async fn network(
+        &self,
+        party: Party,
+        coordinators: &[String],
+        grpc: &str,
+    ) -> Result<Network> {
+        let mutual = match self.mutual_tls {
+            Ports::Off => MutualTls::Off,
+            Ports::Grpc => MutualTls::Grpc,
+            Ports::All => MutualTls::All,
+        };
+        let network = self.security.network(party, mutual, coordinators)?.insecure(self.insecure);
+        network.admit(grpc, Protocol::Grpc).await.map_err(insecurity)?;
+        if let Some(http) = self.http() {
+            network.admit(http, Protocol::Http).await.map_err(insecurity)?;
+        }
+        Ok(network)
+    }
+}
+
+/// Requests to stop: SIGTERM and Ctrl-C.
+pub struct Stops(mpsc::Receiver<()>);
+
+impl Stops {
+    /// From now on the signals no longer end the process.
+    pub fn catch() -> Result<Self> {
+        #[cfg(unix)]
+        let signals = {
+            use tokio::signal::unix::{SignalKind, signal};
+            [SignalKind::terminate(), SignalKind::interrupt()].map(signal)
+        };
+        #[cfg(windows)]
+        let signals = [tokio::signal::windows::ctrl_c()];
+
+        let (sender, receiver) = mpsc::channel(1);
+        for signal in signals {
+            let (mut signal, sender) = (signal.map_err(Error::failure)?, sender.clone());
+            tokio::spawn(async move {
+                while signal.recv().await.is_some() && sender.send(()).await.is_ok() {}
+            });
+        }
+        Ok(Self(receiver))
+    }
+
+    pub async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}

@@ -1,0 +1,38 @@
+//! `inquest watch`
+
+use super::summary::Summary;
+use super::{ConnectArgs, refusal, table};
+use crate::error::{Exit, Result};
+use crate::output::OutputArgs;
+use crate::progress::activity;
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(mut_arg("json", |arg| arg.help("Prints an object for each state of the task, and last its report")))]
+pub struct Args {
+    /// The task's id
+    task: String,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    connect: ConnectArgs,
+}
+
+impl Args {
+    pub async fn run(mut self) -> Result<Exit> {
+        self.output.prepare()?;
+        let client = self.connect.client()?;
+        let (mut watch, mut last) = (client.watch(&self.task), String::new());
+        while let Some(task) = watch.next().await.map_err(refusal)?.filter(|task| !task.has_ended())
+        {
+            let line = table::one_line(&activity(&task));
+            if self.output.json {
+                terminal::print_json(&Summary::from(task))?;
+            } else if line != last {
+                terminal::print(&line)?;
+            }
+            last = line;
+        }
+        self.output.emit(&client.record(&self.task).await.map_err(refusal)?)
+    }
+}

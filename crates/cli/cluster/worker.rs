@@ -1,0 +1,95 @@
+//! `inquest worker`
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use inquest_node::security::Party;
+use inquest_node::telemetry::Monitor;
+use inquest_node::{Host, StartError, Worker, WorkerConfig};
+
+use super::connect::{CoordinatorArgs, refusal};
+use super::security::insecurity;
+use super::service::{ServiceArgs, Stops};
+use super::values;
+use crate::crew::CrewArgs;
+use crate::error::{Error, Exit, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    coordinators: CoordinatorArgs,
+    /// The roles to serve [default: all, the lead too]
+    #[arg(long, value_name = "A,B", env = "INQUEST_ROLES", value_delimiter = ',', value_parser = values::item)]
+    roles: Vec<String>,
+    /// How many jobs to run at once
+    #[arg(long, value_name = "N", env = "INQUEST_SLOTS", default_value_t = WorkerConfig::default().slots)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    slots: u32,
+    /// What a task can require of this worker, such as site=paris
+    #[arg(long, alias = "label", value_name = "KEY=VALUE,...", env = "INQUEST_LABELS")]
+    #[arg(value_delimiter = ',', value_parser = values::label)]
+    labels: Vec<(String, String)>,
+    /// Where to listen for other workers; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", env = "INQUEST_PEER_LISTEN", default_value = "127.0.0.1:0", value_parser = values::address)]
+    peer_listen: String,
+    /// Where other workers reach that port [default: for 0.0.0.0, the address that faces the coordinator]
+    #[arg(long, value_name = "ADDR", env = "INQUEST_PEER_ADVERTISE", value_parser = values::address)]
+    peer_advertise: Option<String>,
+    /// How long to go on with the jobs in hand after SIGTERM
+    #[arg(long, value_name = "TIME", env = "INQUEST_DRAIN_TIMEOUT", default_value = "270s", value_parser = values::duration)]
+    drain_timeout: Duration,
+    #[command(flatten)]
+    service: ServiceArgs,
+    #[command(flatten)]
+    crew: CrewArgs,
+}
+
+impl Args {
+    pub async fn run(self) -> Result<Exit> {
+        let telemetry = self.service.telemetry("inquest-worker")?;
+        let coordinators = self.coordinators.addresses;
+        let network = self.service.network(Party::Worker, &coordinators, &self.peer_listen).await?;
+        let crew = Arc::new(self.crew.crew().await?);
+        let monitor = Monitor::new();
+        if let Some(address) = self.service.http() {
+            let serving = network.serve_http(address, monitor.probes(), monitor.worker_metrics());
+            let url = serving.await.map_err(insecurity)?;
+            tracing::info!(url, "serving HTTP");
+        }
+        let peer_listen = match self.peer_advertise {
+            Some(_) => self.peer_listen,
+            None => network.reachable(&self.peer_listen).await,
+        };
+        let config = WorkerConfig {
+            name: self.service.name(),
+            coordinators,
+            roles: self.roles,
+            labels: self.labels.into_iter().collect(),
+            slots: self.slots,
+            peer_listen: Some(peer_listen),
+            peer_advertise: self.peer_advertise,
+        };
+        let mut stops = Stops::catch()?;
+        let host = Host { observer: monitor, ..network.host() };
+        let worker = Worker::start(config, host, crew).await.map_err(not_started)?;
+        tracing::info!(name = worker.name(), peer_address = worker.peer_address(), "started");
+
+        stops.next().await;
+        tracing::info!("draining; a second signal stops at once");
+        tokio::select! {
+            () = worker.drain() => tracing::info!("drained"),
+            () = stops.next() => {}
+            () = tokio::time::sleep(self.drain_timeout) => tracing::warn!("leaving its jobs to other workers"),
+        }
+        worker.shutdown().await;
+        telemetry.finish().await;
+        Ok(Exit::Success)
+    }
+}
+
+pub fn not_started(error: StartError) -> Error {
+    match error {
+        StartError::Address(error) => refusal(error),
+        error => Error::failure(error),
+    }
+}
