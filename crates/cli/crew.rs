@@ -1,15 +1,19 @@
 //! The one place that knows which domains, sources and models this binary has.
 
+use std::sync::Arc;
+
 use clap::ValueEnum;
 use inquest_experts::{Choice, Crew};
+use inquest_medicine::Medicine;
 
 use crate::error::Result;
+use crate::knowledge::KnowledgeArgs;
 use crate::live::LiveArgs;
 use crate::model::ModelArgs;
 
 /// The built-in teams alone, which is all that a coordinator needs in order to plan a task.
 pub fn built_in() -> Result<Crew> {
-    Ok(Crew::default())
+    Ok(Crew::default().with_team(Arc::new(Medicine::default()))?)
 }
 
 /// The flags of a process that does jobs.
@@ -18,6 +22,8 @@ pub struct CrewArgs {
     #[command(flatten)]
     pub experts: ExpertsArgs,
     #[command(flatten)]
+    pub knowledge: KnowledgeArgs,
+    #[command(flatten)]
     pub model: ModelArgs,
     #[command(flatten)]
     pub live: LiveArgs,
@@ -25,7 +31,8 @@ pub struct CrewArgs {
 
 impl CrewArgs {
     pub async fn crew(&self) -> Result<Crew> {
-        let crew = self.model.join(built_in()?)?;
+        let medicine = Arc::new(Medicine::new(self.knowledge.folder()));
+        let crew = self.model.join(built_in()?.with_team(medicine)?)?;
         self.live.join(crew).await
     }
 }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::pin::pin;
 
 use futures_util::{StreamExt, stream};
-use inquest_eval::{Exact, Scorecard, Suite, Sweep, Trial, Verdict};
+use inquest_eval::{Scorecard, Suite, Sweep, Trial, Verdict};
 use inquest_report::Report;
 
 use crate::error::{Error, Exit, Result};
+use crate::grading::{Grading, GradingArgs};
 use crate::progress::Progress;
 use crate::solver::{self, Solver, SolverArgs};
 use crate::{cases, terminal};
@@ -23,6 +24,8 @@ pub struct Args {
     #[arg(long, value_name = "KEY=VALUE,...")]
     sweep: Vec<Sweep>,
     #[command(flatten)]
+    grading: GradingArgs,
+    #[command(flatten)]
     solver: SolverArgs,
 }
 
@@ -32,11 +35,12 @@ impl Args {
         let varied = self.sweep.iter().flat_map(Sweep::settings);
         let varied = varied.map(|(key, value)| solver::setting(&format!("{key}={value}")));
         let varied: Vec<String> = varied.collect::<Result<_, _>>().map_err(Error::input)?;
+        let grading = self.grading.grading(&suite, &self.solver.crew)?;
         let solver = self.solver.start().await?;
         if !varied.is_empty() {
-            return self.sweep(&suite, solver, varied).await;
+            return self.sweep(&suite, &grading, solver, varied).await;
         }
-        let (scorecard, exit) = score(&suite, &solver).await;
+        let (scorecard, exit) = score(&suite, &grading, &solver).await;
         match self.json {
             true => terminal::print_json(&scorecard)?,
             false => terminal::print(scorecard.to_string().trim_end())?,
@@ -45,7 +49,13 @@ impl Args {
     }
 
     /// Prints each row as its run ends, since a sweep with a model takes long.
-    async fn sweep(&self, suite: &Suite, mut solver: Solver, varied: Vec<String>) -> Result<Exit> {
+    async fn sweep(
+        &self,
+        suite: &Suite,
+        grading: &Grading,
+        mut solver: Solver,
+        varied: Vec<String>,
+    ) -> Result<Exit> {
         if !self.json {
             terminal::print(Trial::HEADER)?;
         }
@@ -53,7 +63,7 @@ impl Args {
         let mut worst = Exit::Success;
         for setting in [None].into_iter().chain(varied.into_iter().map(Some)) {
             solver.request.settings = fixed.iter().chain(&setting).cloned().collect();
-            let (scorecard, exit) = score(suite, &solver).await;
+            let (scorecard, exit) = score(suite, grading, &solver).await;
             let trial = Trial { setting, summary: scorecard.overall };
             match self.json {
                 true => terminal::print_json(&trial)?,
@@ -67,7 +77,7 @@ impl Args {
 
 /// A case that cannot be solved is reported and counts as a miss. A wrong or inconclusive verdict
 /// is a result like any other, and leaves the exit status alone.
-async fn score(suite: &Suite, solver: &Solver) -> (Scorecard, Exit) {
+async fn score(suite: &Suite, grading: &Grading, solver: &Solver) -> (Scorecard, Exit) {
     let paths = suite.cases();
     let progress = Progress::new(paths.len());
     let solving = paths.into_iter().map(|path| verdict(path, solver, &progress));
@@ -79,7 +89,8 @@ async fn score(suite: &Suite, solver: &Solver) -> (Scorecard, Exit) {
             Err(error) => exit = exit.max(error.report()),
         });
     }
-    (Scorecard::new(suite.labels(), &verdicts, &Exact), exit)
+    let (scorecard, graded) = grading.score(suite, &verdicts).await;
+    (scorecard, exit.max(graded))
 }
 
 /// What is scored is what `solve --json` would print.

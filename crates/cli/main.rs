@@ -5,7 +5,9 @@ mod cluster;
 mod crew;
 mod error;
 mod eval;
+mod grading;
 mod import;
+mod knowledge;
 mod live;
 mod look;
 mod model;
@@ -42,6 +44,9 @@ enum Command {
     Import(import::Args),
     /// Solves labelled cases, and scores the verdicts
     Eval(eval::Args),
+    /// Manages the knowledge files of the medical team
+    #[command(subcommand)]
+    Knowledge(knowledge::Command),
 }
 
 impl Command {
@@ -52,6 +57,7 @@ impl Command {
             Self::Look(args) => args.run().await,
             Self::Import(args) => args.run(),
             Self::Eval(args) => args.run().await,
+            Self::Knowledge(command) => command.run().await,
         }
     }
 }

@@ -6,6 +6,7 @@
 mod benchmarks;
 mod harness;
 mod live;
+mod medicine;
 mod model;
 mod prometheus;
 mod servers;
