@@ -1,0 +1,218 @@
+//! Weighs every cause of the catalogue against a scene.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use crate::{
+    cause::{Cause, Clue, FAIR, HINT, Kind, PROOF, STRONG, Sign},
+    causes::KINDS,
+    phrase,
+    scene::{Object, Said, Scene, Standing},
+};
+
+/// One cause of one object, with the lines for it and against it.
+pub struct Finding {
+    pub kind: &'static Kind,
+    pub cause: &'static Cause,
+    pub object: Object,
+    pub clues: Vec<Clue>,
+}
+
+impl Finding {
+    pub fn score(&self) -> f64 {
+        self.clues.iter().map(|clue| clue.weight).sum()
+    }
+
+    /// Keeps a clue, unless a heavier one has the same line or the same reason.
+    fn add(&mut self, clue: Clue) {
+        let repeats = |other: &Clue| other.at == clue.at || other.reason == clue.reason;
+        if !self.clues.iter().any(|other| repeats(other) && other.weight.abs() >= clue.weight.abs())
+        {
+            self.clues.retain(|other| !repeats(other));
+            self.clues.push(clue);
+        }
+    }
+
+    fn is_supported(&self) -> bool {
+        self.clues.iter().any(|clue| clue.weight > 0.0)
+    }
+}
+
+/// The causes for which a scene has signs, and their neighbours that it rules out.
+pub fn assess(scene: &Scene<'_>) -> Vec<Finding> {
+    let heard = hear(scene);
+    let mut findings: Vec<_> =
+        KINDS.iter().flat_map(|kind| assess_kind(scene, kind, &heard)).collect();
+    let explanations: Vec<_> = findings.iter().map(|f| explanation(scene, f, &findings)).collect();
+    for (finding, explanation) in findings.iter_mut().zip(explanations) {
+        explanation.into_iter().for_each(|clue| finding.add(clue));
+    }
+    findings
+}
+
+/// One phrase of a [`Sign::Says`].
+struct Phrase {
+    text: &'static str,
+    cause: &'static str,
+    weight: f64,
+    reason: &'static str,
+}
+
+/// Every phrase of the catalogue, and one automaton that finds those a message may hold.
+static PHRASES: LazyLock<(Vec<Phrase>, Option<AhoCorasick>)> = LazyLock::new(|| {
+    let mut phrases = Vec::new();
+    for cause in KINDS.iter().flat_map(|kind| kind.causes) {
+        for sign in cause.signs {
+            if let Sign::Says(texts, weight, reason) = *sign {
+                phrases.extend(texts.iter().map(|text| Phrase {
+                    text,
+                    cause: cause.name,
+                    weight,
+                    reason,
+                }));
+            }
+        }
+    }
+    // A full transition table would take longer to build than a case takes to search.
+    let automaton = (AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)))
+        .build(phrases.iter().map(|phrase| phrase::anchor(phrase.text)));
+    (phrases, automaton.ok())
+});
+
+/// The messages that hold a phrase, by the name of the phrase's cause.
+type Heard<'s, 'a> = BTreeMap<&'static str, Vec<(&'s Said<'a>, &'static Phrase)>>;
+
+fn hear<'s, 'a>(scene: &'s Scene<'a>) -> Heard<'s, 'a> {
+    let (phrases, automaton) = &*PHRASES;
+    let mut heard = Heard::new();
+    for said in &scene.said {
+        let found =
+            automaton.iter().flat_map(|automaton| automaton.find_overlapping_iter(said.lower));
+        let mut candidates: Vec<_> = found.map(|found| found.pattern().as_usize()).collect();
+        candidates.sort_unstable();
+        candidates.dedup();
+        for phrase in candidates.into_iter().map(|index| &phrases[index]) {
+            if phrase::holds(said.lower, phrase.text) {
+                heard.entry(phrase.cause).or_default().push((said, phrase));
+            }
+        }
+    }
+    heard
+}
+
+fn assess_kind(scene: &Scene<'_>, kind: &'static Kind, heard: &Heard<'_, '_>) -> Vec<Finding> {
+    let mut raised: Vec<_> = kind.causes.iter().map(|cause| raise(scene, cause, heard)).collect();
+    let suspected =
+        |(_, clues): &(&Object, &Vec<Clue>)| clues.iter().any(|clue| clue.weight > HINT);
+    let suspects: Vec<_> =
+        raised.iter().flatten().filter(suspected).map(|(o, _)| o.clone()).collect();
+    let mut findings = Vec::new();
+    for (cause, clues) in kind.causes.iter().zip(&mut raised) {
+        for suspect in &suspects {
+            clues.entry(suspect.clone()).or_default();
+        }
+        for (object, clues) in std::mem::take(clues) {
+            let mut finding = Finding { kind, cause, object, clues: Vec::new() };
+            clues.into_iter().for_each(|clue| finding.add(clue));
+            weigh(scene, &mut finding);
+            // What is ruled out is worth saying only of an object that is under suspicion.
+            let ruled_out = !finding.clues.is_empty() && suspects.contains(&finding.object);
+            if finding.is_supported() || ruled_out {
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+/// The clues from the signs that search the whole scene.
+fn raise(scene: &Scene<'_>, cause: &Cause, heard: &Heard<'_, '_>) -> BTreeMap<Object, Vec<Clue>> {
+    let mut current = BTreeMap::<_, Vec<_>>::new();
+    let mut stale = BTreeMap::new();
+    for (said, phrase) in heard.get(cause.name).into_iter().flatten() {
+        let Some(object) = (cause.blames)(scene, said) else { continue };
+        let clue = |weight| Clue::new(said.at, weight, phrase.reason);
+        match scene.standing(said, cause.stage) {
+            Standing::Current => current.entry(object).or_default().push(clue(phrase.weight)),
+            Standing::Doubtful => {
+                current.entry(object).or_default().push(clue(phrase.weight.min(FAIR)))
+            }
+            Standing::Stale(at) if phrase.weight >= STRONG && !said.is_logged() => {
+                let recovery = Clue::new(at, -FAIR, "the object has since got past that");
+                stale.entry(object).or_insert([clue(HINT), recovery]);
+            }
+            Standing::Stale(_) => {}
+        }
+    }
+    for sign in cause.signs {
+        if let Sign::Finds(find) = sign {
+            find(scene)
+                .into_iter()
+                .for_each(|(object, clue)| current.entry(object).or_default().push(clue));
+        }
+    }
+    for (object, clues) in stale {
+        current.entry(object).or_insert_with(|| clues.into());
+    }
+    current
+}
+
+/// Adds the clues from the signs that look at one suspect.
+fn weigh(scene: &Scene<'_>, finding: &mut Finding) {
+    let is_raised = finding.is_supported() && finding.score() > -HINT;
+    for sign in finding.cause.signs {
+        let (at, weight, reason) = match *sign {
+            Sign::Has(_, weight, _) | Sign::Shows(_, weight, _) if weight > 0.0 && !is_raised => {
+                continue;
+            }
+            Sign::Has(has, weight, reason) => (
+                scene.app(&finding.object).and_then(|workload| has(scene, workload)),
+                weight,
+                reason,
+            ),
+            Sign::Shows(shows, weight, reason) => (shows(scene, &finding.object), weight, reason),
+            Sign::Says(..) | Sign::Finds(_) => continue,
+        };
+        at.into_iter().for_each(|at| finding.add(Clue::new(at, weight, reason)));
+    }
+}
+
+/// The line that shows a vague finding to be the effect of another.
+fn explanation(scene: &Scene<'_>, effect: &Finding, findings: &[Finding]) -> Option<Clue> {
+    if !effect.cause.vague || !effect.is_supported() {
+        return None;
+    }
+    let explained = findings.iter().filter(|other| other.score() >= FAIR).filter_map(|other| {
+        let reason = relation(scene, effect, other)?;
+        let is_new =
+            |clue: &&Clue| clue.weight > 0.0 && effect.clues.iter().all(|own| own.at != clue.at);
+        let heaviest = |a: &&Clue, b: &&Clue| a.weight.total_cmp(&b.weight);
+        let line = other.clues.iter().filter(is_new).max_by(heaviest).or(other.clues.first())?;
+        Some(Clue::new(line.at, if other.score() > STRONG { -PROOF } else { -STRONG }, reason))
+    });
+    explained.min_by(|a, b| a.weight.total_cmp(&b.weight))
+}
+
+/// How one finding would bring about another.
+fn relation(scene: &Scene<'_>, effect: &Finding, other: &Finding) -> Option<&'static str> {
+    if other.object == effect.object {
+        return (!other.cause.vague).then_some("a more precise cause explains it");
+    }
+    let victim = scene.app(&effect.object)?;
+    let quotes =
+        |said: &Said<'_>| other.clues.iter().any(|clue| clue.weight > 0.0 && clue.at == said.at);
+    let hosts =
+        victim.worst_pod().is_some_and(|pod| pod.node.as_deref() == Some(other.object.name()));
+    if !other.cause.vague && victim.said.iter().any(quotes) {
+        Some("its own messages point to a fault elsewhere")
+    } else if other.score() <= STRONG {
+        None
+    } else if matches!(other.object, Object::Node(_)) {
+        hosts.then_some("the node that it runs on is failing")
+    } else {
+        let calls = scene.app(&other.object).is_some()
+            && scene.depends_on(victim.name, other.object.name());
+        calls.then_some("it depends on a workload that is failing")
+    }
+}

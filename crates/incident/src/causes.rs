@@ -1,0 +1,51 @@
+//! The catalogue. Each file holds one kind of fault, and each cause in it is one entry: its signs for
+//! and against, its remedy and its next check. To add a cause, add an entry and a case that shows it.
+
+mod addressing;
+mod admission;
+mod components;
+mod configuration;
+mod connectivity;
+mod crash;
+mod database;
+mod image;
+mod pressure;
+mod probes;
+mod scheduling;
+mod service;
+mod storage;
+
+use crate::cause::Kind;
+
+pub const APPLICATION: &str = "application";
+pub const LINUX: &str = "linux";
+pub const NETWORK: &str = "network";
+pub const DATABASE: &str = "database";
+
+pub static KINDS: &[&Kind] = &[
+    &image::KIND,
+    &configuration::KIND,
+    &crash::KIND,
+    &probes::KIND,
+    &admission::KIND,
+    &scheduling::KIND,
+    &storage::KIND,
+    &components::KIND,
+    &pressure::KIND,
+    &service::KIND,
+    &addressing::KIND,
+    &connectivity::KIND,
+    &database::KIND,
+];
+
+/// What every file of the catalogue uses.
+mod prelude {
+    pub use super::{APPLICATION, DATABASE, LINUX, NETWORK};
+    pub use crate::{
+        areas::Area,
+        cause::{Sign::*, *},
+        cite::Cite,
+        facts::Stage,
+        scene::{Object, Said, Scene, Standing, Workload},
+    };
+}

@@ -1,0 +1,81 @@
+//! Lines that stand by themselves: events in any layout, lines of a log, and prose.
+
+use crate::{
+    cite::Line,
+    facts::{Facts, Subject},
+    names,
+};
+
+/// Records a line as a message about `subject`, or else about whatever the line itself names.
+pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
+    let about = subject.cloned().or_else(|| named_in(line.text));
+    if let Some(Subject::Pod(_) | Subject::Workload(_)) = about {
+        facts.last_named.clone_from(&about);
+    }
+    if let Some((pod, node)) = assignment(line.text) {
+        let (namespace, pod) = pod.split_once('/').map_or((None, pod), |(ns, pod)| (Some(ns), pod));
+        facts.namespace = facts.namespace.take().or(namespace.map(Into::into));
+        facts.pod(pod).node.get_or_insert_with(|| node.into());
+    }
+    // Old versions name the node in the column that says who sent the event.
+    if let Some(((_, rest), Subject::Pod(pod))) =
+        line.text.split_once("kubelet, ").zip(about.as_ref().or(facts.last_named.as_ref()).cloned())
+        && let Some(node) = rest.split_whitespace().next().filter(|node| names::is_name(node))
+    {
+        facts.pod(&pod).node.get_or_insert_with(|| node.into());
+    }
+    facts.report(about, line.at);
+}
+
+/// The pod and the node in the scheduler's `Successfully assigned POD to NODE`.
+fn assignment(text: &str) -> Option<(&str, &str)> {
+    let mut words = text.split_once("Successfully assigned ")?.1.split_whitespace();
+    Some((words.next()?, words.nth(1)?))
+}
+
+/// The object that a line is about.
+pub fn named_in(text: &str) -> Option<Subject> {
+    event_object(text).or_else(|| named_pod(text).map(|pod| Subject::Pod(pod.into())))
+}
+
+/// The `OBJECT` cell of `kubectl get events`, or the `NAME` and `KIND` cells of old versions.
+fn event_object(text: &str) -> Option<Subject> {
+    /// The object comes before the message in every layout.
+    const LEADING_WORDS: usize = 12;
+    let words: Vec<_> = text.split_whitespace().take(LEADING_WORDS).collect();
+    let joined = words.iter().find_map(|word| {
+        let (kind, name) = word.trim_matches(['`', '"', ':', ',']).split_once('/')?;
+        Subject::of(kind, name)
+    });
+    joined.or_else(|| {
+        let kind_of_event = words.iter().position(|word| matches!(*word, "Normal" | "Warning"))?;
+        words[..kind_of_event].windows(2).find_map(|pair| {
+            // An event's own name is its object's, a dot and a hexadecimal time.
+            let name = pair[0].rsplit_once('.').filter(|(_, time)| time.len() == 16);
+            Subject::of(pair[1], name.map_or(pair[0], |(name, _)| name))
+        })
+    })
+}
+
+/// A pod that a message names.
+fn named_pod(text: &str) -> Option<&str> {
+    const BEFORE_A_POD: [&str; 9] = [
+        "Successfully assigned ",
+        " in pod ",
+        " pod=",
+        "pods \"",
+        "pod \"",
+        "pod \\\"",
+        "Pod \"",
+        "create Pod ",
+        "for pod ",
+    ];
+    let introduced = BEFORE_A_POD.iter().find_map(|before| {
+        let rest = text.split_once(before)?.1.trim_start_matches(['"', '\\']);
+        let word = rest.split([' ', '"', '\\', '_', '(', ',', ':']).next()?;
+        let pod = word.rsplit('/').next().filter(|pod| names::is_name(pod))?;
+        // In prose, any word may follow `in pod`.
+        (before.ends_with('"') || pod.contains('-') || rest.contains(['_', '/'])).then_some(pod)
+    });
+    introduced.or_else(|| names::names_in(text).find(|word| names::deployment_of(word).is_some()))
+}

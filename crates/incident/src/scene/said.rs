@@ -1,0 +1,112 @@
+//! A message, with who it is about and whether it still holds.
+
+use super::Scene;
+use crate::{
+    cite::Cite,
+    facts::{Facts, Health, Message, Pod, Source, Stage},
+    phrase,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Said<'a> {
+    pub text: &'a str,
+    pub lower: &'a str,
+    pub at: Cite,
+    pub source: Source,
+    /// `None` if it is about a node, and empty if nothing names the workload.
+    pub workload: Option<&'a str>,
+    pub pod: Option<&'a str>,
+    /// The node that it is about, or that its pod runs on.
+    pub node: Option<&'a str>,
+}
+
+impl<'a> Said<'a> {
+    pub(super) fn new(facts: &'a Facts, message: &'a Message) -> Self {
+        let Message { at, source, ref lower, .. } = *message;
+        Self { text: facts.text(at), lower, at, source, workload: None, pod: None, node: None }
+    }
+
+    /// Whether it holds any of the [phrases](crate::phrase).
+    pub fn says(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| phrase::holds(self.lower, phrase))
+    }
+
+    pub fn is_logged(&self) -> bool {
+        matches!(self.source, Source::Log | Source::OldLog)
+    }
+
+    /// The stage that it seems to speak of.
+    pub(super) fn stage(&self) -> Option<Stage> {
+        Some(if self.says(&["schedul", "nodes are available", "claim"]) {
+            Stage::Scheduling
+        } else if self.says(&["image", "mount", "sandbox", "secret", "configmap"]) {
+            Stage::Starting
+        } else {
+            Stage::Running
+        })
+    }
+}
+
+/// Whether a message says anything about the present.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Current,
+    /// It may be old, or hearsay.
+    Doubtful,
+    /// This line shows that its object has recovered.
+    Stale(Cite),
+}
+
+impl Scene<'_> {
+    /// The standing of a message as a sign of trouble at one stage of a pod's life.
+    pub fn standing(&self, said: &Said<'_>, stage: Stage) -> Standing {
+        let standing = match (said.workload, stage) {
+            (None, _) => self.standing_of_node(said),
+            (Some(workload), Stage::Admission) => self.standing_of_controller(workload),
+            (Some(workload), _) => self.standing_of_pods(said, workload, stage),
+        };
+        match (standing, said.source) {
+            (Standing::Current, Source::Notes | Source::OldLog) => Standing::Doubtful,
+            _ => standing,
+        }
+    }
+
+    /// A node's conditions are always current. Its events are history.
+    fn standing_of_node(&self, said: &Said<'_>) -> Standing {
+        let is_event = said.text.contains("Normal") || said.text.contains("Warning");
+        let up = said.node.and_then(|node| self.facts.nodes.get(node)?.up());
+        up.filter(|_| is_event).map_or(Standing::Current, Standing::Stale)
+    }
+
+    fn standing_of_controller(&self, workload: &str) -> Standing {
+        let Some(workload) = self.workload(workload) else { return Standing::Current };
+        match workload.replicas.and_then(|replicas| Some((replicas.lacks_pods()?, replicas.at))) {
+            Some((false, at)) => Standing::Stale(at),
+            None if workload.pods.iter().any(|pod| pod.listed) => Standing::Doubtful,
+            _ => Standing::Current,
+        }
+    }
+
+    fn standing_of_pods(&self, said: &Said<'_>, workload: &str, stage: Stage) -> Standing {
+        let own = said.pod.and_then(|pod| self.facts.pods.get(pod));
+        let own = own.filter(|pod| pod.stage().is_some());
+        let all = self.workload(workload).into_iter().flat_map(|workload| &workload.pods).copied();
+        let pods: Vec<&Pod> = match own {
+            Some(pod) => vec![pod],
+            None => all.filter(|pod| pod.stage().is_some()).collect(),
+        };
+        let short_of_it: Vec<_> = pods.iter().filter(|pod| pod.stage() <= Some(stage)).collect();
+        let passed =
+            pods.first().and_then(|pod| pod.status.as_ref()).filter(|_| short_of_it.is_empty());
+        let is_gone = said.pod.is_some() && own.is_none() && pods.iter().any(|pod| pod.listed);
+        let recovered =
+            |pod: &&&Pod| stage != Stage::Serving && pod.health() == Some(Health::Restarted);
+        match passed {
+            Some(status) => Standing::Stale(status.at),
+            None if is_gone || !pods.is_empty() && short_of_it.iter().all(recovered) => {
+                Standing::Doubtful
+            }
+            None => Standing::Current,
+        }
+    }
+}

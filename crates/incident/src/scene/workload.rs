@@ -1,0 +1,128 @@
+//! One Deployment, StatefulSet, DaemonSet, Job or bare pod.
+
+use super::{Object, Said};
+use crate::{
+    cite::{Cite, Cited},
+    facts::{Container, Health, Labels, Pod, Replicas, Spec, Stage, Subject},
+    names,
+};
+
+#[derive(Debug, Default)]
+pub struct Workload<'a> {
+    pub name: &'a str,
+    pub pods: Vec<&'a Pod>,
+    pub replicas: Option<&'a Replicas>,
+    pub specs: Vec<&'a Spec>,
+    pub said: Vec<Said<'a>>,
+}
+
+impl<'a> Workload<'a> {
+    pub fn object(&self) -> Object {
+        Object::App(self.name.into())
+    }
+
+    /// The health of its worst pod.
+    pub fn health(&self) -> Option<Health> {
+        let short = self.replicas.filter(|replicas| replicas.is_short()).map(|_| Health::Failing);
+        self.pods.iter().filter_map(|pod| pod.health()).chain(short).max()
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.health() == Some(Health::Failing)
+    }
+
+    /// It is failing, or has just restarted.
+    pub fn is_troubled(&self) -> bool {
+        self.health() > Some(Health::Healthy)
+    }
+
+    /// The pod to look at first.
+    pub fn worst_pod(&self) -> Option<&'a Pod> {
+        self.pods.iter().rev().copied().max_by_key(|pod| (pod.health(), pod.restarts))
+    }
+
+    /// The status of its worst pod.
+    pub fn status(&self) -> Option<Cite> {
+        self.worst_pod()?.status.as_ref().map(|status| status.at)
+    }
+
+    /// The status of a pod that is in trouble at a stage.
+    pub fn stuck_at(&self, stage: Stage) -> Option<Cite> {
+        let pod = self.pods.iter().find(|pod| pod.stage() == Some(stage))?;
+        pod.status.as_ref().map(|status| status.at)
+    }
+
+    /// The status of a pod that is in one of some states.
+    pub fn in_state(&self, states: &[&str]) -> Option<Cite> {
+        let mut statuses = self.pods.iter().filter_map(|pod| pod.status.as_ref());
+        let is_listed = |state: &str| states.contains(&state.trim_start_matches("Init:"));
+        statuses.find(|status| is_listed(&status.value)).map(|status| status.at)
+    }
+
+    /// The status of a pod, if all of them are healthy.
+    pub fn healthy(&self) -> Option<Cite> {
+        self.status().filter(|_| self.health() == Some(Health::Healthy))
+    }
+
+    /// The line that shows its controller to lack pods.
+    pub fn lacking(&self) -> Option<Cite> {
+        self.replicas.filter(|replicas| replicas.lacks_pods() == Some(true)).map(|r| r.at)
+    }
+
+    /// Its specs, the worst pod's own first: a template may have changed since that pod was made.
+    fn specs_in_order(&self) -> impl Iterator<Item = &'a Spec> {
+        let worst = self.worst_pod().map(|pod| pod.name.as_str());
+        let is_worst = move |spec: &&&Spec| matches!(&spec.of, Some(Subject::Pod(pod)) if Some(&**pod) == worst);
+        self.specs
+            .iter()
+            .filter(is_worst)
+            .chain(self.specs.iter().filter(move |s| !is_worst(s)))
+            .copied()
+    }
+
+    /// What the best spec that shows a thing says of it.
+    pub fn spec<T>(&self, shows: impl Fn(&'a Spec) -> Option<T>) -> Option<T> {
+        self.specs_in_order().find_map(shows)
+    }
+
+    /// The containers of every spec, other than init containers. One container may come many times.
+    pub fn containers(&self) -> impl Iterator<Item = &'a Container> {
+        self.specs_in_order().flat_map(|spec| &spec.containers).filter(|container| !container.init)
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &'a Cited<Labels>> {
+        self.specs_in_order().filter_map(|spec| spec.labels.as_ref())
+    }
+
+    /// The first message that holds any of some phrases.
+    pub fn says(&self, phrases: &[&str]) -> Option<Said<'a>> {
+        self.said.iter().find(|said| said.says(phrases)).copied()
+    }
+
+    /// Whether its name or its image is that of a database server.
+    pub fn is_database(&self) -> bool {
+        const SERVERS: [&str; 12] = [
+            "mysql",
+            "mariadb",
+            "percona",
+            "pxc",
+            "galera",
+            "postgres",
+            "postgresql",
+            "pgbouncer",
+            "mongo",
+            "mongodb",
+            "db",
+            "database",
+        ];
+        let image =
+            self.containers().next().and_then(|container| container.image.rsplit('/').next());
+        let words = [self.name, image.unwrap_or_default()].into_iter().flat_map(names::names_in);
+        let words: Vec<_> = words.flat_map(|name| name.split('-')).collect();
+        let is_client = words.iter().any(|word| {
+            ["exporter", "operator", "backup", "client", "init", "job"].contains(word)
+                || word.starts_with("migrat")
+        });
+        !is_client && words.iter().any(|word| SERVERS.contains(word))
+    }
+}

@@ -1,0 +1,129 @@
+//! What one job has read, and which calls are worth making.
+
+use std::collections::BTreeSet;
+
+use inquest_belief::{EvidenceId, Flaw, ObservationId, Status};
+use inquest_experts::{Desk, ExpertError, Observed};
+use inquest_sources::{Entry, Index};
+
+use crate::{
+    cite::Cite,
+    facts::{Facts, Output},
+    read,
+    scene::Scene,
+};
+
+/// A case with no more parts than this is read whole, since a paste follows no plan.
+const SMALL_CASE: usize = 40;
+
+/// A line can be megabytes of JSON. The longest of Kubernetes' own messages fit in this many bytes.
+const LONGEST_QUOTE: usize = 2000;
+
+pub struct Dossier {
+    pub facts: Facts,
+    index: Index,
+    /// One for each of the facts' outputs.
+    observations: Vec<ObservationId>,
+    /// Every call that this job has tried, in the spelling that it used.
+    tried: BTreeSet<String>,
+}
+
+impl Dossier {
+    /// Reads all that the task has observed so far.
+    pub async fn open(desk: &mut Desk) -> Result<Self, ExpertError> {
+        let index = Index::parse(&desk.call("case").await?.text);
+        let hosts = index.hosts.iter().cloned().collect();
+        let facts = Facts { namespace: index.namespace.clone(), hosts, ..Facts::default() };
+        let mut dossier = Self { facts, index, observations: Vec::new(), tried: BTreeSet::new() };
+        let mut seen = desk.seen();
+        if dossier.is_small() {
+            // A fragment is about whatever was pasted before it.
+            let place =
+                |call: &str| dossier.index.entries.iter().position(|entry| entry.call == call);
+            seen.sort_by_key(|observed| place(&observed.observation.call).unwrap_or(usize::MAX));
+        }
+        seen.into_iter().for_each(|observed| dossier.read(observed));
+        Ok(dossier)
+    }
+
+    pub fn symptom(&self) -> &str {
+        &self.index.symptom
+    }
+
+    fn is_small(&self) -> bool {
+        self.index.entries.len() <= SMALL_CASE
+    }
+
+    fn answered(&self) -> impl Iterator<Item = &Entry> {
+        self.index.entries.iter().filter(|entry| entry.status == inquest_sources::Status::Ok)
+    }
+
+    /// The first look: all of a small case, and the overviews of any other.
+    pub async fn survey(&mut self, desk: &mut Desk) {
+        if self.is_small() {
+            let calls = self.answered().map(|entry| entry.call.clone()).collect();
+            self.ask(desk, calls).await;
+        }
+        let scene = Scene::new(&self.facts);
+        let lists =
+            ["pods -o wide", "deployments", "statefulsets", "services -o wide", "endpoints"];
+        let lists = lists.map(|list| scene.kubectl(&format!("get {list}")));
+        let overviews = lists.into_iter().chain(["kubectl get nodes".into(), "alerts".into()]);
+        let calls = overviews.filter_map(|call| self.worth_asking(desk, &call)).collect();
+        self.ask(desk, calls).await;
+    }
+
+    /// The call to make, unless it has been made or the case is known to have no answer.
+    pub fn worth_asking(&self, desk: &Desk, call: &str) -> Option<String> {
+        if self.tried.contains(call) || desk.recall(call).is_some() {
+            return None;
+        }
+        let words: Vec<_> = call.split(' ').collect();
+        let starts_with = |count: usize| {
+            let start = &words[..count.min(words.len())];
+            self.answered()
+                .any(|entry| entry.call.split(' ').take(start.len()).eq(start.iter().copied()))
+        };
+        let is_answered = match words[..] {
+            _ if !self.index.live.is_empty() => true,
+            ["logs", service, ..] => self.index.logs.iter().any(|known| known == service),
+            ["kubectl", ..] => !self.is_small() && starts_with(3),
+            ["logs" | "alerts" | "metrics" | "topology", ..] => starts_with(1),
+            _ => {
+                // Any host will do for a command that names none.
+                let is_it = |entry: &&Entry| {
+                    entry.call.strip_suffix(call).is_some_and(|h| h.is_empty() || h.ends_with(' '))
+                };
+                let recorded = self.answered().find(is_it).map(|entry| entry.call.clone());
+                return recorded
+                    .filter(|call| !self.tried.contains(call) && desk.recall(call).is_none());
+            }
+        };
+        is_answered.then(|| call.to_owned())
+    }
+
+    /// Makes calls and reads their answers. One that is refused is done without.
+    pub async fn ask(&mut self, desk: &mut Desk, calls: Vec<String>) {
+        for call in calls {
+            if let Ok(observed) = desk.call(&call).await {
+                self.read(observed);
+            }
+            self.tried.insert(call);
+        }
+    }
+
+    fn read(&mut self, observed: Observed) {
+        let Observed { id, observation, text } = observed;
+        let is_evidence = observation.status != Status::Failed && !observation.guidance;
+        if is_evidence && observation.call != "case" && !self.observations.contains(&id) {
+            self.observations.push(id);
+            read::read(&mut self.facts, Output { call: observation.call, text });
+        }
+    }
+
+    pub fn quote(&self, desk: &mut Desk, at: Cite) -> Result<EvidenceId, Flaw> {
+        let observation = self.observations.get(at.output).ok_or(Flaw::Unknown("observation"))?;
+        let length = self.facts.text(at).floor_char_boundary(LONGEST_QUOTE);
+        desk.findings.quote(*observation, at.start..at.start + length)
+    }
+}

@@ -1,0 +1,94 @@
+//! Findings as hypotheses and links in the belief.
+
+use std::collections::BTreeSet;
+
+use inquest_belief::{HypothesisId, Link, Proposal, Role, Weight};
+use inquest_experts::{Desk, ExpertError};
+
+use super::dossier::Dossier;
+use crate::{
+    areas::Area,
+    assess::Finding,
+    cause::{Clue, PROOF},
+    scene::Object,
+};
+
+pub fn of_area(area: Area) -> Proposal {
+    Proposal {
+        check: Some(area.check().into()),
+        ..Proposal::new(None, area.name(), area.statement())
+    }
+}
+
+/// Where the fault lies, its kind, and then the object and the cause.
+pub fn path(finding: &Finding) -> [Proposal; 3] {
+    let Finding { kind, cause, object, .. } = finding;
+    let area = of_area(kind.area);
+    let family = Proposal::new(Some(area.id()), kind.name, kind.statement);
+    let mut statement = fill(cause.statement, object);
+    if object.name().is_empty() || !matches!(object, Object::App(_)) {
+        statement.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    }
+    let specific = Proposal {
+        object: object.id(),
+        specific: true,
+        remedy: Some(fill(cause.remedy, object)),
+        check: Some(fill(cause.check, object)),
+        roles: BTreeSet::from([Role::from(kind.role)]),
+        ..Proposal::new(Some(family.id()), cause.name, statement)
+    };
+    [area, family, specific]
+}
+
+fn fill(text: &str, object: &Object) -> String {
+    let name = Some(object.name()).filter(|name| !name.is_empty()).unwrap_or("NAME");
+    text.replace("{object}", &object.to_string()).replace("{name}", name)
+}
+
+/// Brings a role's links in line with its findings: adds what is new, and retracts what more
+/// evidence has overturned.
+pub fn record(
+    desk: &mut Desk,
+    dossier: &Dossier,
+    speciality: &str,
+    findings: &[&Finding],
+) -> Result<(), ExpertError> {
+    let (belief, role) = (desk.belief(), desk.findings.role().clone());
+    let own_links = || {
+        // With the team switched off, one role does the work of every speciality.
+        let own =
+            belief.hypotheses().filter(|h| h.proposal().roles.contains(&Role::from(speciality)));
+        let links = own.flat_map(|hypothesis| hypothesis.links());
+        links.map(|(link, _)| link).filter(|link| link.author == role)
+    };
+    let mut clues = Vec::new();
+    for finding in findings {
+        let [area, family, specific] = path(finding);
+        desk.findings.propose(area)?;
+        desk.findings.propose(family)?;
+        let id = desk.findings.propose(specific)?;
+        clues.extend(finding.clues.iter().map(|clue| (id, clue)));
+    }
+    // Two outputs can give one sign. The line that was quoted first stays.
+    let is_same = |link: &Link, (id, clue): &(HypothesisId, &Clue)| {
+        link.hypothesis == *id
+            && link.reason == clue.reason
+            && link.weight == Weight::new(clue.weight)
+    };
+    for link in own_links().filter(|link| !clues.iter().any(|clue| is_same(link, clue))) {
+        desk.findings.retract(
+            link.hypothesis,
+            link.id(),
+            "later outputs put the line in another light",
+        )?;
+    }
+    for &(id, clue) in clues.iter().filter(|clue| !own_links().any(|link| is_same(link, clue))) {
+        let evidence = dossier.quote(desk, clue.at)?;
+        if clue.weight >= PROOF {
+            desk.findings.link_decisive(id, evidence, clue.weight, clue.reason.clone())?;
+        } else {
+            desk.findings.link(id, evidence, clue.weight, clue.reason.clone())?;
+        }
+    }
+    Ok(())
+}
