@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 use inquest_experts::{Choice, Crew};
+use inquest_incident::IncidentTeam;
 use inquest_medicine::Medicine;
 
 use crate::error::Result;
@@ -13,7 +14,8 @@ use crate::model::ModelArgs;
 
 /// The built-in teams alone, which is all that a coordinator needs in order to plan a task.
 pub fn built_in() -> Result<Crew> {
-    Ok(Crew::default().with_team(Arc::new(Medicine::default()))?)
+    let crew = Crew::default().with_team(Arc::new(IncidentTeam))?;
+    Ok(crew.with_team(Arc::new(Medicine::default()))?)
 }
 
 /// The flags of a process that does jobs.
