@@ -211,8 +211,8 @@ fn markup_stays_text_in_graphviz() {
     dot.stdin.take().unwrap().write_all(graph.as_bytes()).unwrap();
     let svg = String::from_utf8(dot.wait_with_output().unwrap().stdout).unwrap();
     assert_holds(&svg, &["磁盘已满", "&lt;/script&gt;&lt;img", "\\N", "&amp;lt;"]);
-    // The symptom, four hypotheses and five quotes.
-    assert_eq!(svg.matches("class=\"node\"").count(), 10);
+    // The symptom, the notice, four hypotheses and five quotes.
+    assert_eq!(svg.matches("class=\"node\"").count(), 11);
 }
 
 #[test]

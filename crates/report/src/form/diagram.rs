@@ -12,6 +12,7 @@ const CHARS: usize = 4 * COLUMNS;
 #[derive(Clone, Copy)]
 enum Shape {
     Symptom,
+    Notice,
     Hypothesis(Standing),
     Evidence,
 }
@@ -31,8 +32,9 @@ struct Node {
 
 impl Node {
     fn new(id: String, shape: Shape, paragraphs: [&str; 2]) -> Self {
-        let lines = paragraphs.iter().flat_map(|paragraph| {
-            let text = shortened(&one_line(paragraph), CHARS);
+        let limit = if matches!(shape, Shape::Notice) { usize::MAX } else { CHARS };
+        let lines = paragraphs.iter().filter(|it| !it.is_empty()).flat_map(|paragraph| {
+            let text = shortened(&one_line(paragraph), limit);
             textwrap::wrap(&text, COLUMNS).into_iter().map(String::from).collect::<Vec<_>>()
         });
         Self { id, shape, lines: lines.collect() }
@@ -57,6 +59,7 @@ impl Report {
         ];
         for Node { id, shape, lines: label } in self.nodes() {
             let style = match shape {
+                Shape::Notice => ", shape=plaintext",
                 Shape::Symptom => ", shape=ellipse, style=bold",
                 Shape::Hypothesis(Standing::Cause) => ", peripheries=2, color=darkgreen",
                 Shape::Hypothesis(Standing::Open) => "",
@@ -87,6 +90,7 @@ impl Report {
         ];
         for Node { id, shape, lines: label } in self.nodes() {
             let (open, close) = match shape {
+                Shape::Notice => ("[", "]"),
                 Shape::Symptom => ("([", "])"),
                 Shape::Hypothesis(Standing::Cause) => ("[[", "]]:::cause"),
                 Shape::Hypothesis(Standing::Open) => ("(", ")"),
@@ -106,6 +110,11 @@ impl Report {
     fn nodes(&self) -> Vec<Node> {
         let mut nodes =
             vec![Node::new("symptom".into(), Shape::Symptom, ["Symptom", &self.symptom])];
+        nodes.extend(
+            self.notice
+                .iter()
+                .map(|notice| Node::new("notice".into(), Shape::Notice, [notice, ""])),
+        );
         let mut linked = BTreeSet::new();
         for hypothesis in &self.hypotheses {
             let figures = percent(hypothesis.confidence) + hypothesis.standing.suffix();

@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Measure the time and peak memory of `inquest solve`, as a whole process, one case at a time.
+
+    benches/footprint.py target/release/inquest suite/cases/boutique-*
+
+Wall time counts against the target. Processor time is given too, since a busy machine inflates it less.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+MOST_MILLISECONDS, MOST_MEGABYTES = 150, 150
+CONCLUDED, INCONCLUSIVE = 0, 3
+
+
+class Footprint(NamedTuple):
+    wall: float
+    processor: float
+    megabytes: float
+
+
+def measure(binary: str, case: str) -> Footprint:
+    started = time.perf_counter()
+    command = [binary, "solve", case, "--json", "--experts", "builtin"]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - started
+    if os.waitstatus_to_exitcode(status) not in (CONCLUDED, INCONCLUSIVE):
+        sys.exit(f"{case} was not solved")
+    # Linux counts the peak in KiB.
+    return Footprint(wall * 1e3, (usage.ru_utime + usage.ru_stime) * 1e3, usage.ru_maxrss * 1024e-6)
+
+
+def summarise(name: str, values: list[float], unit: str) -> float:
+    median = statistics.median(values)
+    print(f"{name}: median {median:.0f} {unit}, worst {max(values):.0f} {unit}")
+    return median
+
+
+def main(binary: str, *cases: str) -> int:
+    runs = [measure(binary, case) for case in cases]
+    print(f"{len(runs)} cases, load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    wall = summarise("wall time", [run.wall for run in runs], "ms")
+    summarise("processor time", [run.processor for run in runs], "ms")
+    memory = summarise("peak memory", [run.megabytes for run in runs], "MB")
+    return int(wall > MOST_MILLISECONDS or memory > MOST_MEGABYTES)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 2 else __doc__)
