@@ -51,14 +51,16 @@ impl Cluster {
     /// Adds the log of one pod of each workload, or of the one workload that is named.
     pub async fn fetch_logs(&self, namespace: &str, only: Option<&str>, logs: &mut Logs) {
         let pods = self.call(&Kubectl::new(Verb::Get, "pods").within(Some(namespace))).await;
-        if pods.status == Status::Failed {
+        if matches!(pods.status, Status::Failed | Status::Empty) {
             return logs.add_output(only.unwrap_or(namespace), false, &pods);
         }
-        let rows = pods.text.lines().skip(1).filter(|_| pods.status != Status::Empty);
-        let mut pods: Vec<Pod> = rows.filter_map(Pod::parse).collect();
+        let mut pods: Vec<Pod> = pods.text.lines().filter_map(Pod::parse).collect();
         pods.retain(|pod| {
             only.is_none_or(|only| [pod.name, workload_of(pod.name)].contains(&only))
         });
+        for pod in pods.extract_if(.., |pod| !pod.has_run) {
+            logs.add_output(workload_of(pod.name), false, &Output::empty(""));
+        }
         pods.sort_by_key(|pod| (pod.is_ready, !pod.has_restarted));
         let mut wanted: Vec<(&str, bool)> = Vec::new();
         for pod in &pods {
@@ -115,21 +117,18 @@ fn calls(list: &Kubectl, kind: &str, names: &[&str]) -> Vec<Kubectl> {
 struct Pod<'a> {
     name: &'a str,
     is_ready: bool,
+    has_run: bool,
     has_restarted: bool,
 }
 
 impl<'a> Pod<'a> {
-    /// `None` too for a pod that has never run, and so has no log.
     fn parse(row: &'a str) -> Option<Self> {
         let cells: Vec<&str> = row.split_whitespace().collect();
         let [name, ready, status, restarts, ..] = cells[..] else { return None };
         let (ready, containers) = ready.split_once('/')?;
         let has_restarted = restarts != "0";
         let never_ran = ["Pending", "ContainerCreating", "ErrImagePull", "ImagePullBackOff"];
-        (has_restarted || !never_ran.contains(&status)).then_some(Self {
-            name,
-            is_ready: ready == containers,
-            has_restarted,
-        })
+        let has_run = has_restarted || !never_ran.contains(&status);
+        Some(Self { name, is_ready: ready == containers, has_run, has_restarted })
     }
 }

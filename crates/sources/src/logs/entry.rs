@@ -152,9 +152,12 @@ pub(super) fn tells_of_trouble(line: &[u8]) -> bool {
     let goes_on = |b: &u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-');
     let denials =
         [&b"=0"[..], b": 0", b"=nil", b"=<nil>", b"=null", b"=false", b"\":null", b"\":0"];
-    let mut words = TROUBLE_WORDS.find_overlapping_iter(line).map(|word| &line[word.end()..]);
-    let is_told = words.any(|after| {
-        !after.first().is_some_and(goes_on)
+    let is_told = TROUBLE_WORDS.find_overlapping_iter(line).any(|word| {
+        let (upto, after) = line.split_at(word.end());
+        // As in `--log-level=misc:error`.
+        let is_setting = upto.ends_with(b":error");
+        !is_setting
+            && !after.first().is_some_and(goes_on)
             && !denials.iter().any(|denial| after.starts_with(denial))
     });
     is_told || has_server_error(line)
@@ -197,5 +200,9 @@ fn klog_level(line: &str) -> Option<Level> {
 }
 
 fn declared_level(line: &str) -> Option<Level> {
-    klog_level(line).or_else(|| line.split_whitespace().take(LEVEL_WORDS).find_map(is_level_mark))
+    // Zap and Istio put a tab after a level in small letters.
+    let tabbed = || level_named(line.split_once('\t')?.0);
+    klog_level(line)
+        .or_else(tabbed)
+        .or_else(|| line.split_whitespace().take(LEVEL_WORDS).find_map(is_level_mark))
 }

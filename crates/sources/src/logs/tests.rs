@@ -89,6 +89,8 @@ fn a_line_is_as_grave_as_its_level_or_its_words() {
         (r#"10.0.0.1 "GET / HTTP/1.1" 503 12"#, "error"),
         (r#"10.0.0.1 "GET / HTTP/1.1" 200 503"#, "info"),
         ("\tat shop.ErrorHandler.fail(Handler.java:7)", "info"),
+        ("2025-03-01T10:00:00Z\tinfo\tlevels are misc:error", "info"),
+        ("2025-03-01T10:00:00Z\twarn\tslow", "warning"),
         ("checked 7 files, failed=0, failover is on", "info"),
     ] {
         let text = ask(&case(&[("logs/a.log", line)]), "logs a").text;
