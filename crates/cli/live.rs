@@ -117,11 +117,14 @@ fn announce(live: &Live) {
             _ => name,
         };
     let sources: Vec<String> = live.names().into_iter().map(source).collect();
-    if !sources.is_empty() {
-        terminal::note(printable(&format!("reading live: {}", sources.join("; "))));
-    }
-    for warning in live.warnings() {
-        terminal::note(printable(&format!("warning: {warning}")));
+    let reading = (!sources.is_empty()).then(|| format!("reading live: {}", sources.join("; ")));
+    let warnings = live.warnings().iter().map(|warning| format!("warning: {warning}"));
+    for line in reading.into_iter().chain(warnings).map(|line| printable(&line)) {
+        // A worker has a log, whose format a plain line would break.
+        match tracing::enabled!(tracing::Level::INFO) {
+            true => tracing::info!("{line}"),
+            false => terminal::note(line),
+        }
     }
 }
 

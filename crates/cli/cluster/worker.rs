@@ -50,6 +50,8 @@ impl Args {
         let coordinators = self.coordinators.addresses;
         let network = self.service.network(Party::Worker, &coordinators, &self.peer_listen).await?;
         let crew = Arc::new(self.crew.crew().await?);
+        let host_label =
+            self.crew.live.connect().await?.host().map(|name| ("host".into(), name.into()));
         let monitor = Monitor::new();
         if let Some(address) = self.service.http() {
             let serving = network.serve_http(address, monitor.probes(), monitor.worker_metrics());
@@ -64,7 +66,7 @@ impl Args {
             name: self.service.name(),
             coordinators,
             roles: self.roles,
-            labels: self.labels.into_iter().collect(),
+            labels: host_label.into_iter().chain(self.labels).collect(),
             slots: self.slots,
             peer_listen: Some(peer_listen),
             peer_advertise: self.peer_advertise,

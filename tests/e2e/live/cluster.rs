@@ -17,7 +17,7 @@ use crate::servers::{free_port, wait_until};
 const FAULTS: [(&str, &str, &str, &str); 6] = [
     ("quota", "FailedCreate", "namespace/quota", "namespace_cpu_quota_exceeded"),
     ("selector", "node affinity/selector", "app/search", "node_selector_mismatch"),
-    ("memory", "Insufficient memory", "app/reports", "insufficient_node_memory"),
+    ("memory", "Insufficient memory", "app/reports", "memory_capacity_mismatch"),
     ("account", "FailedCreate", "app/mailer", "missing_service_account"),
     ("volume", "ProvisioningFailed", "app/uploads", "pvc_storage_class_mismatch"),
     ("service", "Scheduled", "app/basket", "service_selector_mismatch"),
