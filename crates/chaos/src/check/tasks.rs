@@ -1,0 +1,79 @@
+//! Checks of what clients and workers were told, against what the cluster holds in the end.
+
+use std::collections::BTreeSet;
+
+use inquest_proto::v1;
+
+use super::{Admitted, Outcome, require};
+use crate::{Run, Scenario, history::Event, scenario::Fault};
+
+pub(super) fn nothing_is_lost(run: &Run) -> Outcome {
+    let record = |task| {
+        run.records.get(task).ok_or_else(|| format!("task {task} was acknowledged, and is gone"))
+    };
+    run.events().try_for_each(|event| match event {
+        Event::Submitted { task, .. } => record(task).map(drop),
+        Event::Acknowledged(task, vector) => {
+            let stored = record(task)?.replica.changes();
+            vector.iter().try_for_each(|id| {
+                require(stored.iter().any(|c| c.id == id), || {
+                    format!("task {task}: change {id} was acknowledged, and is gone")
+                })
+            })
+        }
+        Event::Ended(task, told) => {
+            let mut verdicts = record(task)?
+                .journal
+                .iter()
+                .filter_map(|e| Some(v1::Verdict::new(e.verdict()?, &e.reason)));
+            require(verdicts.any(|kept| kept == **told), || {
+                format!("task {task}: the verdict that a client got is gone")
+            })
+        }
+        _ => Ok(()),
+    })
+}
+
+pub(super) fn one_task_a_key(run: &Run) -> Outcome {
+    let mut cases = BTreeSet::new();
+    run.records.values().filter_map(|record| record.task.spec.as_ref()).try_for_each(|spec| {
+        require(cases.insert(&spec.idempotency_key), || {
+            format!("the submission {} made two tasks", spec.idempotency_key)
+        })
+    })
+}
+
+pub(super) fn all_end(run: &Run) -> Outcome {
+    require(!run.records.is_empty(), || "no task was ever stored".into())?;
+    run.records.iter().try_for_each(|(task, record)| {
+        let ended = record.journal.last().is_some_and(|entry| entry.verdict().is_some());
+        require(ended && record.task.has_ended(), || {
+            format!("task {task} did not end after the cluster healed")
+        })
+    })
+}
+
+pub(super) fn verdicts_match(scenario: &Scenario, run: &Run) -> Outcome {
+    if scenario.names(Fault::RunTwice) {
+        return Ok(());
+    }
+    run.events().try_for_each(|event| {
+        let Event::Submitted { task, case, .. } = event else { return Ok(()) };
+        let Some(record) = run.records.get(task) else { return Ok(()) };
+        // The first: an edit that comes after the end continues the task.
+        let Some(verdict) = record.journal.iter().find_map(|entry| entry.verdict()) else {
+            return Ok(());
+        };
+        let (expected, digest) = run
+            .expected
+            .get(case)
+            .ok_or_else(|| format!("case {case} has no run without faults"))?;
+        let is_edited =
+            Admitted::of(record).attempts.iter().any(|(_, attempt)| attempt.job.is_edit());
+        let is_same =
+            verdict == expected && (is_edited || record.replica.settled().digest() == *digest);
+        require(is_same || verdict.degraded, || {
+            format!("task {task} ({case}) did not end as it does without faults")
+        })
+    })
+}

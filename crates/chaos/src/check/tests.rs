@@ -1,0 +1,174 @@
+//! Each checker is shown a good history with one thing in it falsified.
+
+use std::sync::{Arc, LazyLock};
+
+use inquest_belief::{Attempt, Body, Change, ChangeId, Digest, Op, Replica, ReplicaId};
+use inquest_node::TaskId;
+use inquest_proto::Record;
+use inquest_reasoning::Outcome;
+
+use super::{Admitted, Guarantee, belief, check};
+use crate::{
+    Run, Scenario, convergence::Convergence, history::Event, nemesis::Node, scenario::Fault,
+    simulate,
+};
+
+static GOOD: LazyLock<(Scenario, Run)> = LazyLock::new(|| {
+    let scenario = Scenario::parse("seconds = 1").unwrap();
+    let run = simulate(&scenario, 3);
+    assert_eq!(check(&scenario, &run), []);
+    (scenario, run)
+});
+
+fn broken(falsify: impl FnOnce(&mut Run, TaskId)) -> Vec<Guarantee> {
+    let (scenario, mut run) = GOOD.clone();
+    let task = run.records.keys().next().unwrap().clone();
+    falsify(&mut run, task);
+    check(&scenario, &run).into_iter().map(|violation| violation.guarantee).collect()
+}
+
+fn with_event(event: impl FnOnce(&Record, TaskId) -> Event) -> Vec<Guarantee> {
+    broken(|run, task| run.events.push((u64::MAX, event(&run.records[&task], task))))
+}
+
+/// The good log, as if a close had also admitted a changed copy of an investigation's attempt.
+fn with_attempt(
+    checker: fn(&Admitted<'_>) -> super::Outcome,
+    falsify: impl Fn(&mut Op),
+) -> super::Outcome {
+    let mut log = Admitted::of(GOOD.1.records.values().next().unwrap());
+    checker(&log).unwrap();
+    let &(change, attempt) =
+        log.attempts.iter().find(|(_, attempt)| attempt.observations().count() > 0).unwrap();
+    let mut attempt = attempt.clone();
+    attempt.ops.iter_mut().for_each(falsify);
+    let change = Change { id: ChangeId { replica: ReplicaId(1), seq: 1 }, ..change.clone() };
+    log.attempts.push((&change, &attempt));
+    checker(&log)
+}
+
+#[test]
+fn replicas_that_differ_at_one_vector_are_caught() {
+    let event = |record: &Record, task| Event::Replica {
+        node: Node::Worker(1),
+        task,
+        vector: record.replica.vector().clone(),
+        digest: Digest::of(""),
+    };
+    assert_eq!(with_event(event), [Guarantee::ReplicasConverge]);
+}
+
+#[test]
+fn a_replica_that_stays_behind_is_caught() {
+    let digest = Replica::new(ReplicaId(0)).digest();
+    let event = |_: &Record, task| Event::Replica {
+        node: Node::Worker(1),
+        task,
+        vector: Default::default(),
+        digest,
+    };
+    assert_eq!(with_event(event), [Guarantee::ReplicasConverge]);
+}
+
+#[test]
+fn a_reused_id_and_a_change_before_its_causes_are_caught() {
+    let reused = |record: &Record, task| {
+        let first = &record.replica.changes()[0];
+        let body = Body::Attempt(Attempt::new(first.attempt().unwrap().job.clone(), Vec::new()));
+        Event::Made(task, Arc::new(Change { body, ..Change::clone(first) }))
+    };
+    assert_eq!(with_event(reused), [Guarantee::CausalDelivery]);
+    let early = |record: &Record, task| {
+        let vector = vec![record.replica.changes().last().unwrap().id].into();
+        Event::Replica { node: Node::Worker(1), task, vector, digest: Digest::of("") }
+    };
+    assert!(with_event(early).contains(&Guarantee::CausalDelivery));
+}
+
+#[test]
+fn a_lost_task_change_or_verdict_is_caught() {
+    let lost = [Guarantee::NothingLost];
+    assert_eq!(
+        with_event(|_, _| Event::Submitted { task: "gone".into(), case: String::new() }),
+        lost
+    );
+    assert_eq!(
+        with_event(|_, task| Event::Acknowledged(
+            task,
+            vec![ChangeId { replica: ReplicaId(1), seq: 1 }].into()
+        )),
+        lost
+    );
+    assert_eq!(with_event(|_, task| Event::Ended(task, Box::default())), lost);
+}
+
+#[test]
+fn a_submission_or_a_job_that_counts_twice_is_caught() {
+    let twice =
+        broken(|run, task| _ = run.records.insert("again".into(), run.records[&task].clone()));
+    assert_eq!(twice, [Guarantee::CountedOnce]);
+    assert!(with_attempt(belief::jobs_count_once, |_| {}).is_err());
+}
+
+#[test]
+fn a_vanished_link_or_version_and_a_false_quote_are_caught() {
+    assert!(
+        with_attempt(belief::adds_win, |op| if let Op::Link(link) = op {
+            link.reason.clear()
+        })
+        .is_err()
+    );
+    assert!(with_attempt(belief::versions_stay, |_| {}).is_err());
+    assert!(
+        with_attempt(belief::quotes_hold, |op| if let Op::Quote(evidence) = op {
+            evidence.quote.push('!')
+        })
+        .is_err()
+    );
+}
+
+#[test]
+fn a_second_writer_is_caught() {
+    assert_eq!(
+        with_event(|_, _| Event::Wrote { writer: "old".into(), leader: "new".into() }),
+        [Guarantee::OneWriter]
+    );
+}
+
+#[test]
+fn a_task_that_does_not_end_or_ends_otherwise_is_caught() {
+    assert!(
+        broken(|run, task| run.records.get_mut(&task).unwrap().journal.truncate(1))
+            .contains(&Guarantee::TasksEnd)
+    );
+    let otherwise = broken(|run, _| {
+        run.expected.values_mut().for_each(|(verdict, _)| verdict.outcome = Outcome::Failed)
+    });
+    assert_eq!(otherwise, [Guarantee::SameVerdict]);
+}
+
+#[test]
+fn convergence_is_timed_from_when_a_leader_is_there_until_every_worker_is_level() {
+    let (leader, worker, task) = (Node::Coordinator(1), Node::Worker(1), TaskId::from("task"));
+    let holds = |node, seq| {
+        let vector = vec![ChangeId { replica: ReplicaId(1), seq }].into();
+        Event::Replica { node, task: task.clone(), vector, digest: Digest::of("") }
+    };
+    let events = vec![
+        (0, Event::Started(worker)),
+        (0, holds(worker, 2)),
+        (10, Event::Struck(Fault::Crash, leader)),
+        (100, Event::Healed(Fault::Crash, leader)),
+        (400, holds(leader, 1)),
+        (400, Event::Leading(leader, true)),
+        (500, Event::Connected(worker, true)),
+        (650, holds(leader, 2)),
+    ];
+    let mut run = Run { events, ..Run::default() };
+    assert_eq!(
+        Convergence::of(&run),
+        Convergence { completed: vec![250], ..Convergence::default() }
+    );
+    run.events.pop();
+    assert!(Convergence::of(&run).unfinished);
+}

@@ -1,0 +1,156 @@
+//! What happened in a run. The checkers read nothing else.
+
+use std::{collections::BTreeMap, fmt::Write, sync::Arc};
+
+use inquest_belief::{Change, Digest, VersionVector};
+use inquest_node::TaskId;
+use inquest_proto::{Record, v1};
+use inquest_reasoning::Verdict;
+use parking_lot::Mutex;
+
+use crate::{nemesis::Node, scenario::Fault};
+
+/// One thing that happened.
+#[derive(Clone, Debug)]
+pub(crate) enum Event {
+    Struck(Fault, Node),
+    Healed(Fault, Node),
+    /// A fault took effect.
+    Fired(Fault),
+    Started(Node),
+    /// The node is gone, and its replicas with it.
+    Stopped(Node),
+    Leading(Node, bool),
+    Connected(Node, bool),
+    /// The store took a write, while `leader` held its lease.
+    Wrote {
+        writer: String,
+        leader: String,
+    },
+    /// A client was told that a task is stored.
+    Submitted {
+        task: TaskId,
+        case: String,
+    },
+    /// A client was told of a task's end.
+    Ended(TaskId, Box<v1::Verdict>),
+    /// A change that no replica had held before.
+    Made(TaskId, Arc<Change>),
+    /// A coordinator said that it has stored these changes.
+    Acknowledged(TaskId, VersionVector),
+    Replica {
+        node: Node,
+        task: TaskId,
+        vector: VersionVector,
+        digest: Digest,
+    },
+    Released(Node, TaskId),
+    /// A node panicked or exited, or refused what it should have served.
+    Trouble(String),
+}
+
+/// One run of a scenario.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Each with its time in milliseconds.
+    pub(crate) events: Vec<(u64, Event)>,
+    /// What the cluster held of each task after it had healed.
+    pub(crate) records: BTreeMap<TaskId, Record>,
+    /// The verdict and the belief's digest of each case, in a run without faults.
+    pub(crate) expected: BTreeMap<String, (Verdict, Digest)>,
+}
+
+impl Run {
+    /// Every event, one a line. A simulated seed always gives the same text.
+    pub fn trace(&self) -> String {
+        self.events.iter().fold(String::new(), |mut trace, (millis, event)| {
+            let _ = writeln!(trace, "{millis:>7} {event:?}");
+            trace
+        })
+    }
+
+    pub(crate) fn events(&self) -> impl Iterator<Item = &Event> {
+        self.events.iter().map(|(_, event)| event)
+    }
+}
+
+/// Writes a run down as it happens. Clones write to the same run.
+#[derive(Clone, Default)]
+pub(crate) struct Recorder(Arc<Mutex<Recording>>);
+
+#[derive(Default)]
+struct Recording {
+    now: u64,
+    leader: Option<Node>,
+    run: Run,
+}
+
+impl Recorder {
+    pub(crate) fn set_time(&self, millis: u64) {
+        self.0.lock().now = millis;
+    }
+
+    pub(crate) fn now(&self) -> u64 {
+        self.0.lock().now
+    }
+
+    /// The coordinator that most recently began to lead.
+    pub(crate) fn leader(&self) -> Option<Node> {
+        self.0.lock().leader
+    }
+
+    pub(crate) fn record(&self, event: Event) {
+        let recording = &mut *self.0.lock();
+        if let Event::Leading(node, true) = event {
+            recording.leader = Some(node);
+        }
+        recording.run.events.push((recording.now, event));
+    }
+
+    pub(crate) fn with<T>(&self, use_run: impl FnOnce(&mut Run) -> T) -> T {
+        use_run(&mut self.0.lock().run)
+    }
+}
+
+/// The cluster at one moment of a history.
+#[derive(Default)]
+pub(crate) struct Snapshot {
+    pub faults: usize,
+    pub leaders: Vec<Node>,
+    /// The workers that run, and whether each has a session.
+    pub workers: BTreeMap<Node, bool>,
+    pub replicas: BTreeMap<(TaskId, Node), VersionVector>,
+}
+
+impl Snapshot {
+    pub(crate) fn apply(&mut self, event: &Event) {
+        match *event {
+            Event::Struck(..) => self.faults += 1,
+            Event::Healed(..) => self.faults -= 1,
+            Event::Started(node) if node.is_worker() => _ = self.workers.insert(node, false),
+            Event::Connected(node, connected) => {
+                _ = self.workers.entry(node).and_modify(|is| *is = connected)
+            }
+            Event::Leading(node, true) => self.leaders.push(node),
+            Event::Stopped(node) | Event::Leading(node, false) => {
+                self.leaders.retain(|&leader| leader != node);
+                self.workers.remove(&node);
+                self.replicas.retain(|(_, holder), _| *holder != node);
+            }
+            Event::Replica { node, ref task, ref vector, .. } => {
+                self.replicas.insert((task.clone(), node), vector.clone());
+            }
+            Event::Released(node, ref task) => _ = self.replicas.remove(&(task.clone(), node)),
+            _ => {}
+        }
+    }
+
+    /// For each task, every change that some live replica holds.
+    pub(crate) fn frontier(&self) -> BTreeMap<TaskId, VersionVector> {
+        let mut frontier: BTreeMap<_, VersionVector> = BTreeMap::new();
+        for ((task, _), vector) in &self.replicas {
+            frontier.entry(task.clone()).or_default().extend(vector.iter());
+        }
+        frontier
+    }
+}

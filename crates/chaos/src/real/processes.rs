@@ -1,0 +1,148 @@
+//! The nodes' processes, kept as the faults would have them.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use anyhow::{Result, bail};
+
+use super::{TICK, network, sandbox::run};
+use crate::{
+    history::{Event, Recorder},
+    nemesis::{Faults, Node},
+    scenario::{Fault, Nodes},
+};
+
+pub(super) struct Processes {
+    inquest: PathBuf,
+    nodes: Nodes,
+    store: String,
+    folder: PathBuf,
+    history: Recorder,
+    running: BTreeMap<Node, Process>,
+}
+
+struct Process {
+    child: Child,
+    frozen: bool,
+    leaving: bool,
+}
+
+impl Process {
+    fn signal(&self, name: &str) -> Result<()> {
+        run(Command::new("kill").args(["-s", name, &self.child.id().to_string()]), "").map(drop)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Processes {
+    pub(super) fn new(
+        inquest: PathBuf,
+        nodes: Nodes,
+        store: String,
+        folder: &Path,
+        history: Recorder,
+    ) -> Self {
+        Self { inquest, nodes, store, folder: folder.into(), history, running: BTreeMap::new() }
+    }
+
+    pub(super) fn impose(&mut self, faults: &Faults) -> Result<()> {
+        for node in self.nodes.all() {
+            let [crashed, frozen, leaving] =
+                [Fault::Crash, Fault::Freeze, Fault::Leave].map(|f| faults.strike(node, f));
+            let Some(process) = self.running.get_mut(&node) else {
+                if !crashed && !leaving {
+                    self.start(node)?;
+                }
+                continue;
+            };
+            let exit = process.child.try_wait()?;
+            if crashed || exit.is_some() || (process.leaving && !leaving) {
+                if let Some(status) = exit.filter(|status| {
+                    !(process.leaving && (status.success() || status.code().is_none()))
+                }) {
+                    self.history.record(Event::Trouble(format!(
+                        "{node} ended by itself ({status}): {}",
+                        self.last_words(node)
+                    )));
+                }
+                self.running.remove(&node);
+                self.history.record(Event::Stopped(node));
+            } else if process.frozen != frozen {
+                process.signal(if frozen { "STOP" } else { "CONT" })?;
+                process.frozen = frozen;
+            } else if leaving && !process.leaving {
+                process.signal("TERM")?;
+                process.leaving = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// For the time before any fault, in which a node that ends cannot be the run's doing.
+    pub(super) async fn until_one_exits(&mut self) -> Result<()> {
+        loop {
+            tokio::time::sleep(TICK).await;
+            let ended = self
+                .running
+                .iter_mut()
+                .find_map(|(node, process)| process.child.try_wait().ok()?.map(|_| *node));
+            if let Some(node) = ended {
+                bail!("{node} did not start: {}", self.last_words(node));
+            }
+        }
+    }
+
+    fn start(&mut self, node: Node) -> Result<()> {
+        let mut command = network::on(node);
+        // The user's own settings must not lead a node to another store, model or cluster.
+        command
+            .env_clear()
+            .envs(env::var_os("PATH").map(|path| ("PATH", path)))
+            .current_dir(&self.folder);
+        command.arg(&self.inquest);
+        if node.is_worker() {
+            command.args(["worker", "--coordinator", &network::coordinators(self.nodes).join(",")]);
+            command.args([
+                "--slots",
+                &self.nodes.slots.to_string(),
+                "--peer-listen",
+                &network::address(node),
+            ]);
+        } else {
+            command.args([
+                "coordinator",
+                "--store",
+                &self.store,
+                "--listen",
+                &network::address(node),
+            ]);
+        }
+        command.args(["--name", &node.to_string(), "--insecure", "--log-level", "warn"]);
+        let log = File::create(self.log(node))?;
+        let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn()?;
+        self.running.insert(node, Process { child, frozen: false, leaving: false });
+        self.history.record(Event::Started(node));
+        Ok(())
+    }
+
+    fn log(&self, node: Node) -> PathBuf {
+        self.folder.join(format!("{node}.log"))
+    }
+
+    fn last_words(&self, node: Node) -> String {
+        let log = fs::read_to_string(self.log(node)).unwrap_or_default();
+        let lines: Vec<_> = log.lines().collect();
+        lines[lines.len().saturating_sub(3)..].join(" ")
+    }
+}

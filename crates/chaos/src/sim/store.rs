@@ -1,0 +1,163 @@
+//! A database on a machine of its own, so that it has its own clock and outlives every coordinator.
+
+use std::{cell::RefCell, rc::Rc, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use inquest_node::{
+    Epoch, TaskId,
+    store::{Filter, Lease, MemoryStore, Store, StoreError, TaskRow, Write},
+};
+use parking_lot::Mutex;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::sleep,
+};
+use turmoil::Sim;
+
+use super::world::World;
+use crate::{history::Event, nemesis::Node, scenario::Fault};
+
+type Answer<T> = Result<T, StoreError>;
+
+/// The way to the database.
+#[derive(Clone)]
+pub(super) struct Server {
+    world: Arc<World>,
+    data: Arc<Data>,
+    calls: mpsc::UnboundedSender<BoxFuture<'static, ()>>,
+}
+
+#[derive(Default)]
+struct Data {
+    store: MemoryStore,
+    /// Who was last granted the lease, and in which epoch.
+    leader: Mutex<String>,
+}
+
+pub(super) fn serve(sim: &mut Sim<'_>, world: &Arc<World>) -> Server {
+    let (calls, inbox) = mpsc::unbounded_channel::<BoxFuture<'static, ()>>();
+    let inbox = Rc::new(RefCell::new(Some(inbox)));
+    sim.host("database", move || {
+        let inbox = inbox.take();
+        async move {
+            let mut inbox = inbox.ok_or("the database starts once")?;
+            while let Some(call) = inbox.recv().await {
+                tokio::spawn(call);
+            }
+            Ok(())
+        }
+    });
+    Server { world: Arc::clone(world), data: Arc::default(), calls }
+}
+
+/// One coordinator's connection.
+pub(super) struct Session {
+    pub server: Server,
+    pub node: Node,
+}
+
+impl Session {
+    /// A call that has been sent goes on when its caller gives up or dies, as it would on a network.
+    async fn call<T: Send + 'static, F: Future<Output = Answer<T>> + Send>(
+        &self,
+        call: impl FnOnce(Arc<Data>) -> F + Send + 'static,
+    ) -> Answer<T> {
+        let (node, Server { world, data, calls }) = (self.node, self.server.clone());
+        let (reply, answer) = oneshot::channel();
+        let _ = calls.send(Box::pin(async move {
+            world.until(|state| !state.faults.strike(node, Fault::Freeze)).await;
+            let (is_cut_off, dice) = {
+                let state = &mut *world.state();
+                (
+                    state.faults.drops(Some(node), None) && state.faults.drops(None, Some(node)),
+                    state.rng.u8(..4),
+                )
+            };
+            let fails = world.strikes(node, Fault::StoreFailure) && dice < 2;
+            if fails {
+                world.record(Event::Fired(Fault::StoreFailure));
+            }
+            // Half of the failures come after the call has taken effect.
+            let takes_effect = !is_cut_off && (!fails || dice == 0);
+            let answer = if takes_effect { Some(call(data).await) } else { None };
+            let _ = reply.send(answer.filter(|_| !fails));
+        }));
+        answer
+            .await
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| Err(StoreError::Unavailable("a simulated failure".into())))
+    }
+}
+
+#[async_trait]
+impl Store for Session {
+    async fn acquire(&self, holder: &str, ttl: Duration) -> Answer<Lease> {
+        let (node, holder) = (self.node, holder.to_owned());
+        self.call(move |data| async move {
+            let lease = data.store.acquire(&holder, ttl).await?;
+            if let Lease::Granted(epoch) = lease {
+                *data.leader.lock() = format!("{node} in epoch {}", epoch.0);
+            }
+            Ok(lease)
+        })
+        .await
+    }
+
+    async fn renew(&self, epoch: Epoch, ttl: Duration) -> Answer<()> {
+        self.call(move |data| async move { data.store.renew(epoch, ttl).await }).await
+    }
+
+    async fn resign(&self, epoch: Epoch) -> Answer<()> {
+        self.call(move |data| async move { data.store.resign(epoch).await }).await
+    }
+
+    async fn commit(&self, epoch: Epoch, writes: &[Write]) -> Answer<()> {
+        let (node, world, writes) = (self.node, Arc::clone(&self.server.world), writes.to_vec());
+        self.call(move |data| async move {
+            let disk = Duration::from_millis(world.state().rng.u64(..30));
+            sleep(disk).await;
+            if world.strikes(node, Fault::LostCommit) {
+                world.record(Event::Fired(Fault::LostCommit));
+                world.until(|state| !state.faults.strike(node, Fault::LostCommit)).await;
+                return Err(StoreError::Unavailable(
+                    "the database restarted before the commit".into(),
+                ));
+            }
+            data.store.commit(epoch, &writes).await?;
+            world.record(Event::Wrote {
+                writer: format!("{node} in epoch {}", epoch.0),
+                leader: data.leader.lock().clone(),
+            });
+            Ok(())
+        })
+        .await
+    }
+
+    async fn task(&self, id: &TaskId) -> Answer<Option<TaskRow>> {
+        let id = id.clone();
+        self.call(|data| async move { data.store.task(&id).await }).await
+    }
+
+    async fn task_by_key(&self, key: &str) -> Answer<Option<TaskRow>> {
+        let key = key.to_owned();
+        self.call(|data| async move { data.store.task_by_key(&key).await }).await
+    }
+
+    async fn list(&self, filter: &Filter) -> Answer<Vec<TaskRow>> {
+        let filter = filter.clone();
+        self.call(|data| async move { data.store.list(&filter).await }).await
+    }
+
+    async fn log(&self, id: &TaskId, from: u64, limit: u32) -> Answer<Vec<Bytes>> {
+        let id = id.clone();
+        self.call(move |data| async move { data.store.log(&id, from, limit).await }).await
+    }
+
+    async fn case_chunk(&self, id: &TaskId, index: u32) -> Answer<Option<Bytes>> {
+        let id = id.clone();
+        self.call(move |data| async move { data.store.case_chunk(&id, index).await }).await
+    }
+}

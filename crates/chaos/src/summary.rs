@@ -1,0 +1,188 @@
+//! What some runs of one scenario add up to.
+
+use std::{collections::BTreeMap, fmt};
+
+use inquest_belief::Op;
+use inquest_reasoning::Transition;
+use serde::Serialize;
+
+use crate::{
+    Guarantee, Mode, Run, Scenario, Violation, check, check::Admitted, convergence::Convergence,
+    history::Event, scenario::Fault,
+};
+
+/// One bug tends to break many seeds. `--json` lists them all.
+const SHOWN: usize = 10;
+
+/// The result of a scenario, over any number of seeds.
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    /// How many seeds ran.
+    pub seeds: u64,
+    /// How many ran in a minute.
+    pub seeds_per_minute: f64,
+    /// The broken promises, in order of seed.
+    pub violations: Vec<Found>,
+    /// How often each of the scenario's faults took effect.
+    faults: BTreeMap<Fault, u64>,
+    /// What the tasks did.
+    workload: BTreeMap<&'static str, u64>,
+    convergence: Times,
+}
+
+/// A violation, and how to see it again.
+#[derive(Debug, Serialize)]
+pub struct Found {
+    /// The seed, unless the violation is of all seeds together.
+    pub seed: Option<u64>,
+    /// What was broken.
+    #[serde(flatten)]
+    pub violation: Violation,
+    /// The command that replays it.
+    pub replay: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct Times {
+    measured: usize,
+    median_millis: Option<u64>,
+    worst_millis: Option<u64>,
+    #[serde(skip)]
+    samples: Vec<u64>,
+}
+
+impl Summary {
+    /// Checks one run.
+    pub fn of(scenario: &Scenario, seed: u64, run: &Run) -> Self {
+        let found = |violation| Found { seed: Some(seed), violation, replay: None };
+        let fired = |kind| {
+            run.events()
+                .filter(|event| matches!(event, Event::Fired(fault) if *fault == kind))
+                .count() as u64
+        };
+        let convergence = Convergence::of(run);
+        Self {
+            seeds: 1,
+            violations: check(scenario, run).into_iter().map(found).collect(),
+            faults: scenario.faults.iter().map(|fault| (fault.kind, fired(fault.kind))).collect(),
+            workload: workload(run),
+            convergence: Times {
+                worst_millis: convergence.worst(),
+                samples: convergence.completed,
+                ..Times::default()
+            },
+            ..Self::default()
+        }
+    }
+
+    /// Counts other runs of the same scenario.
+    pub fn absorb(&mut self, other: Self) {
+        self.seeds += other.seeds;
+        self.violations.extend(other.violations);
+        other
+            .faults
+            .into_iter()
+            .for_each(|(fault, count)| *self.faults.entry(fault).or_default() += count);
+        other
+            .workload
+            .into_iter()
+            .for_each(|(what, count)| *self.workload.entry(what).or_default() += count);
+        self.convergence.samples.extend(other.convergence.samples);
+        self.convergence.worst_millis =
+            self.convergence.worst_millis.max(other.convergence.worst_millis);
+    }
+
+    /// Works out the totals. Many seeds, or a real run, fail if something that they set out to test never happened.
+    pub fn finish(&mut self, scenario: &Scenario, replay: impl Fn(u64) -> String) {
+        self.violations.sort_by_key(|found| found.seed);
+        self.violations.iter_mut().for_each(|found| found.replay = found.seed.map(&replay));
+        let times = &mut self.convergence;
+        times.samples.sort_unstable();
+        (times.measured, times.median_millis) =
+            (times.samples.len(), times.samples.get(times.samples.len() / 2).copied());
+        if self.seeds > 1 || scenario.mode == Mode::Real {
+            let idle =
+                self.faults.iter().filter(|(_, count)| **count == 0).map(|(fault, _)| Found {
+                    seed: None,
+                    violation: Violation {
+                        guarantee: Guarantee::FaultsFire,
+                        detail: format!("the fault {fault} never fired"),
+                    },
+                    replay: None,
+                });
+            self.violations.extend(idle);
+        }
+    }
+
+    /// How often the tasks did something, such as `backtracks`.
+    pub fn did(&self, what: &str) -> u64 {
+        self.workload.get(what).copied().unwrap_or(0)
+    }
+}
+
+fn workload(run: &Run) -> BTreeMap<&'static str, u64> {
+    let mut counts = BTreeMap::new();
+    for record in run.records.values() {
+        let log = Admitted::of(record);
+        let moves = |is: fn(&Transition) -> bool| {
+            record.journal.iter().filter(|entry| is(&entry.transition)).count()
+        };
+        let ops = |is: fn(&Op) -> bool| log.ops().filter(|(_, op)| is(op)).count();
+        let raced = log.additions().filter(|(added, _, retractions)| {
+            retractions.iter().any(|retraction| {
+                !retraction.deps.covers(added.id) && !added.deps.covers(retraction.id)
+            })
+        });
+        let rejected = record
+            .replica
+            .changes()
+            .iter()
+            .filter_map(|change| change.close())
+            .map(|close| close.rejected.len());
+        for (what, count) in [
+            ("tasks", 1),
+            (
+                "degraded",
+                moves(|t| matches!(t, Transition::End(verdict) if verdict.degraded)).min(1),
+            ),
+            ("jobs", log.attempts.len()),
+            ("rejected_attempts", rejected.sum()),
+            ("disputes", moves(|t| matches!(t, Transition::Rule))),
+            ("backtracks", moves(|t| matches!(t, Transition::Backtrack { .. }))),
+            ("retractions", ops(|op| matches!(op, Op::Retract(_)))),
+            ("aggregations", ops(|op| matches!(op, Op::Aggregate(..)))),
+            ("adds_during_retraction", raced.count()),
+        ] {
+            *counts.entry(what).or_default() += count as u64;
+        }
+    }
+    counts
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn list(counts: &BTreeMap<impl fmt::Display, u64>) -> String {
+            counts
+                .iter()
+                .map(|(what, count)| format!("{what} {count}"))
+                .collect::<Vec<_>>()
+                .join(", ")
+        }
+        writeln!(f, "seeds       {} ({:.0} a minute)", self.seeds, self.seeds_per_minute)?;
+        writeln!(f, "faults      {}", list(&self.faults))?;
+        writeln!(f, "workload    {}", list(&self.workload))?;
+        if let Times { measured, median_millis: Some(median), worst_millis: Some(worst), .. } =
+            self.convergence
+        {
+            writeln!(f, "converged   median {median} ms, worst {worst} ms, of {measured}")?;
+        }
+        writeln!(f, "violations  {}", self.violations.len())?;
+        for Found { violation, replay, .. } in self.violations.iter().take(SHOWN) {
+            writeln!(f)?;
+            violation.guarantee.serialize(&mut *f)?;
+            writeln!(f, ": {}", violation.detail)?;
+            replay.iter().try_for_each(|command| writeln!(f, "  replay: {command}"))?;
+        }
+        Ok(())
+    }
+}

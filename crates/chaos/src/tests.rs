@@ -1,0 +1,118 @@
+use std::{fs, path::Path};
+
+use crate::*;
+
+/// With eight scenarios, a few hundred in all.
+const SEEDS: u64 = 25;
+
+fn scenario(name: &str) -> Scenario {
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../cluster/chaos/{name}.toml"));
+    Scenario::parse(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+fn passes(name: &str, seeds: impl IntoIterator<Item = u64>) -> Summary {
+    let (scenario, mut summary) = (scenario(name), Summary::default());
+    seeds
+        .into_iter()
+        .for_each(|seed| summary.absorb(Summary::of(&scenario, seed, &simulate(&scenario, seed))));
+    summary
+        .finish(&scenario, |seed| format!("inquest-chaos cluster/chaos/{name}.toml --seed {seed}"));
+    assert!(summary.violations.is_empty(), "{summary}");
+    summary
+}
+
+#[test]
+fn the_guarantees_hold_under_partitions() {
+    passes("partitions", 0..SEEDS);
+}
+
+#[test]
+fn the_guarantees_hold_when_changes_take_other_routes() {
+    passes("routes", 0..SEEDS);
+}
+
+#[test]
+fn the_guarantees_hold_under_crashes() {
+    passes("crashes", 0..SEEDS);
+}
+
+#[test]
+fn the_guarantees_hold_on_a_failing_store() {
+    passes("store", 0..SEEDS);
+}
+
+#[test]
+fn the_guarantees_hold_across_failovers() {
+    passes("failover", 0..SEEDS);
+}
+
+#[test]
+fn the_guarantees_hold_with_slow_and_lying_workers() {
+    assert!(passes("bad-workers", 0..SEEDS).did("rejected_attempts") > 0);
+}
+
+#[test]
+fn the_guarantees_hold_when_jobs_run_twice() {
+    assert!(passes("run-twice", 0..SEEDS).did("rejected_attempts") > 0);
+}
+
+#[test]
+fn the_guarantees_hold_under_everything_and_the_workload_has_every_kind_of_conflict() {
+    let summary = passes("everything", 0..SEEDS);
+    for what in ["disputes", "retractions", "aggregations", "backtracks", "adds_during_retraction"]
+    {
+        assert!(summary.did(what) > 0, "{what}");
+    }
+}
+
+#[test]
+fn one_seed_gives_one_trace() {
+    let scenario = scenario("everything");
+    let traces = [1, 1, 2, 2].map(|seed| simulate(&scenario, seed).trace());
+    assert!(traces[0] == traces[1] && traces[2] == traces[3] && traces[0] != traces[2]);
+}
+
+#[test]
+fn many_seeds_fail_if_a_fault_never_fires() {
+    // A lone worker has no peer to hand its work to.
+    let text = r#"seconds = 1
+        nodes = { workers = 1 }
+        faults = [{ kind = "detour", millis = [100, 200] }]"#;
+    let (scenario, mut summary) = (Scenario::parse(text).unwrap(), Summary::default());
+    (0..2)
+        .for_each(|seed| summary.absorb(Summary::of(&scenario, seed, &simulate(&scenario, seed))));
+    summary.finish(&scenario, |_| String::new());
+    let found: Vec<_> =
+        summary.violations.iter().map(|found| found.violation.detail.as_str()).collect();
+    assert_eq!(found, ["the fault detour never fired"]);
+}
+
+#[test]
+fn the_real_scenarios_parse() {
+    for name in ["real/sqlite", "real/postgres", "real/ten-minutes"] {
+        assert_eq!(scenario(name).mode, Mode::Real);
+    }
+}
+
+#[test]
+fn a_bad_scenario_is_refused_with_its_cause() {
+    for (text, cause) in [
+        ("seconds = 0", "`seconds` must be"),
+        ("seconds = 1\nnodes = { workers = 0 }", "`workers` must be"),
+        ("seconds = 1\nfaults = [{ kind = \"flood\", millis = [1, 2] }]", "line 2"),
+        ("seconds = 1\nfaults = [{ kind = \"crash\", millis = [2, 1] }]", "[least, most]"),
+        (
+            "seconds = 1\nfaults = [{ kind = \"leave\", target = \"leader\", millis = [1, 2] }]",
+            "cannot strike",
+        ),
+        (
+            "seconds = 1\nmode = \"real\"\nfaults = [{ kind = \"delay\", millis = [1, 2] }]",
+            "only be simulated",
+        ),
+        ("seconds = 1\nmode = \"real\"\nnodes = { coordinators = 2 }", "postgres"),
+    ] {
+        let error = Scenario::parse(text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
