@@ -188,9 +188,11 @@ fn a_real_model_server_runs_an_investigation_to_its_end() {
     server.wait_for_log("model loaded");
 
     let mut command = solve("examples/nutrition", &format!("http://{address}/v1"));
-    command.args(["--json", "--model-context", "4096"]);
-    command
-        .args(["team=off", "rounds=1", "model_calls=3"].map(|setting| format!("--set={setting}")));
+    command.args(["--json", "--model-context", "4096", "--model-timeout", "1800"]);
+    command.args(
+        ["team=off", "rounds=1", "model_calls=3", "job_seconds=3600"]
+            .map(|setting| format!("--set={setting}")),
+    );
     let verdict = command.run().exits(3).json().remove(0);
 
     // The model is too small to diagnose. A round shows that the lead's reply kept to its schema.

@@ -35,13 +35,27 @@ impl Schema {
 
     /// A shape of its own name, with only these top-level fields.
     pub fn only(mut self, name: &str, fields: &[&str]) -> Self {
-        if let Some(Value::Object(properties)) = self.root.get_mut("properties") {
-            properties.retain(|name, _| fields.contains(&name.as_str()));
-        }
-        if let Some(Value::Array(required)) = self.root.get_mut("required") {
-            required.retain(|name| fields.iter().any(|field| name == field));
-        }
+        retain(&mut self.root, |field| fields.contains(&field));
         Self { name: name.to_owned(), ..self }
+    }
+
+    /// The same shape without a field, at whatever depth it is.
+    pub fn without(self, field: &str) -> Self {
+        self.transformed(|schema| retain(schema, |other| other != field))
+    }
+
+    /// The same shape with no list longer than this.
+    pub fn with_most_items(self, most: u64) -> Self {
+        self.transformed(|schema| {
+            if let Some(limit) = schema.get_mut("maxItems") {
+                *limit = limit.as_u64().unwrap_or(most).min(most).into();
+            }
+        })
+    }
+
+    fn transformed(mut self, change: impl FnMut(&mut schemars::Schema)) -> Self {
+        RecursiveTransform(change).transform(&mut self.root);
+        self
     }
 
     /// The words that state the shape in a prompt. Most servers do not show a model its schema.
@@ -53,20 +67,26 @@ impl Schema {
 
     /// The same shape without limits on lengths and ranges, which some servers refuse.
     pub fn unbounded(&self) -> Self {
-        let mut schema = self.clone();
-        RecursiveTransform(|schema: &mut schemars::Schema| {
+        self.clone().transformed(|schema| {
             for keyword in ["maxItems", "maxLength", "minimum", "maximum"] {
                 schema.remove(keyword);
             }
         })
-        .transform(&mut schema.root);
-        schema
     }
 
     /// Whether the object has one of the top-level fields, and so is an attempt at this shape.
     pub fn is_attempted_by(&self, value: &Value) -> bool {
         let fields = self.root.get("properties").and_then(Value::as_object);
         fields.is_some_and(|fields| fields.keys().any(|field| value.get(field).is_some()))
+    }
+}
+
+fn retain(schema: &mut schemars::Schema, keep: impl Fn(&str) -> bool) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.retain(|field, _| keep(field));
+    }
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|field| field.as_str().is_some_and(&keep));
     }
 }
 

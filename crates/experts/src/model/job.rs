@@ -26,6 +26,10 @@ const TEMPLATE_TOKENS: u64 = 64;
 /// With less room than this for the graph and the outputs, a request is not worth its tokens.
 const LEAST_ROOM: usize = 1200;
 
+/// A reply's lists get one item for each so many tokens of context. A small model fills every list
+/// to its limit, and its reply must still fit.
+const TOKENS_PER_ITEM: u64 = 2048;
+
 pub(super) struct Job<'a> {
     client: &'a Client,
     model: String,
@@ -53,6 +57,8 @@ impl<'a> Job<'a> {
             !matches!(self.duty, Duty::Challenge(_) | Duty::Answer(_) | Duty::Rule(_));
         if may_call {
             self.readings.open(self.desk).await;
+            // A lead that has no tool but the case has seen all that it can.
+            may_call = !prompt::is_leading(&self.duty) || self.desk.tools().count() > 1;
         }
         for step in 1..=STEPS {
             may_call &= step < STEPS && self.can_afford_another_step();
@@ -150,7 +156,8 @@ impl<'a> Job<'a> {
         let unused = (room.saturating_sub(user.len()) / BYTES_PER_TOKEN) as u64;
         let reply_tokens = reply_tokens + if repair.is_empty() { 0 } else { unused };
 
-        let Form { system, schema, .. } = form;
+        let system = &form.system;
+        let schema = &form.schema.clone().with_most_items((tokens / TOKENS_PER_ITEM).max(2));
         let request = Request { model: &self.model, system, user: &user, schema, reply_tokens };
         self.desk.usage.model_calls += 1;
         let completion = timeout_at(self.deadline, self.client.complete(&request)).await;

@@ -45,7 +45,10 @@ impl Form {
             Duty::Rule(_) => ("rule", include_str!("prompts/rule.md"), &["confidences"]),
         };
         let fields: Vec<_> = fields.iter().copied().chain(may_call.then_some("calls")).collect();
-        let schema = Schema::of::<Reply>().only(name, &fields);
+        let mut schema = Schema::of::<Reply>().only(name, &fields);
+        if is_leading(&desk.brief().duty) {
+            schema = schema.without("parent");
+        }
         let (domain, role) = (desk.domain(), desk.role());
         let specific = (fields.contains(&"hypotheses") && !domain.specific.is_empty()).then(|| {
             format!("- Specific enough to act on: {}\n", inline(&domain.specific, LONGEST_ABOUT))
@@ -66,6 +69,11 @@ impl Form {
     pub fn may_call(&self) -> bool {
         self.fields.contains(&"calls")
     }
+}
+
+/// Whether the duty is to propose one level of hypotheses, whose parent is given.
+pub(super) fn is_leading(duty: &Duty) -> bool {
+    matches!(duty, Duty::Intake | Duty::Refine { .. })
 }
 
 /// The role's tools, each described in an equal part of `bytes`.

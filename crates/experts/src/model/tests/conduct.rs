@@ -168,6 +168,8 @@ async fn a_huge_output_is_searched_within_a_small_context() {
     assert_eq!(ended.quotes(), ["huge   sign 19999"]);
     assert_eq!(ended.belief().usage().tool_calls, 2);
     assert!(ended.notes(NoteKind::Warning)[0].contains("--model-context"));
+    let schema = &ended.asked.last().unwrap().body["response_format"]["json_schema"]["schema"];
+    assert_eq!(schema["properties"]["evidence"]["maxItems"], 4, "half the context, half the items");
 }
 
 #[tokio::test]
