@@ -45,8 +45,8 @@ async fn a_standby_takes_over_and_a_watch_resumes_with_no_entry_lost_or_repeated
 }
 
 #[tokio::test(start_paused = true)]
-async fn whichever_commit_fails_nothing_is_lost_and_no_job_starts_unstored() {
-    for failing in 1..=5 {
+async fn whichever_commit_fails_nothing_is_lost_and_no_job_runs_twice() {
+    for failing in 1..=4 {
         let cluster = Cluster::new();
         let mut commits = 0;
         cluster.store.before_commit(move |_| {
@@ -57,8 +57,23 @@ async fn whichever_commit_fails_nothing_is_lost_and_no_job_starts_unstored() {
         cluster.concludes(&cluster.submit().await).await;
         assert_eq!(cluster.garden.started(), EACH_JOB_ONCE, "commit {failing} failed");
         assert_eq!(cluster.client.list(Default::default()).await.unwrap().tasks.len(), 1);
-        assert!(failing == 5 || cluster.client.status().await.unwrap().epoch == 2);
+        assert_eq!(cluster.client.status().await.unwrap().epoch, 2);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_job_starts_and_no_task_is_acknowledged_until_it_is_stored() {
+    let cluster = Cluster::new();
+    let _coordinator = cluster.coordinator().await;
+    let id = cluster.submit().await;
+    sleep(SECOND).await;
+    cluster.store.before_commit(|_| Err(StoreError::Unavailable("a test".into())));
+    let _worker = cluster.worker(&[]).await;
+    assert!(cluster.try_submit(Default::default()).await.is_err());
+    assert_eq!(cluster.garden.started(), [""; 0]);
+
+    cluster.store.before_commit(|_| Ok(()));
+    cluster.concludes(&id).await;
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use inquest_belief::{Digest, Proposal, Role};
 use inquest_experts::{Crew, Desk, Expert, ExpertError, Team};
-use inquest_reasoning::Duty;
+use inquest_reasoning::{Driver, Duty};
 use inquest_sources::{Case, CaseError, Manifest, Output, Tool, Toolbox};
 use parking_lot::Mutex;
 
@@ -60,7 +60,12 @@ impl Team for Garden {
         self.knowledge
     }
 
-    fn equip(&self, case: &Arc<Case>, toolbox: Toolbox) -> Result<Toolbox, CaseError> {
+    fn equip(
+        &self,
+        case: &Arc<Case>,
+        _: &[Driver],
+        toolbox: Toolbox,
+    ) -> Result<Toolbox, CaseError> {
         let notes = case.file("record/notes.md").map(|file| file.text()).transpose()?;
         Ok(toolbox.with(Arc::new(Notes(notes.unwrap_or_default()))))
     }
