@@ -12,7 +12,8 @@ use crate::{
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn outage() -> String {
-    include_str!("cluster/killed.txt").replace("APP", "till")
+    let outage = fs::read_to_string(format!("{ROOT}/tests/e2e/cluster/killed.txt"));
+    outage.unwrap().replace("APP", "till")
 }
 
 /// The messages that one call returns. grpcurl learns the API by reflection.
