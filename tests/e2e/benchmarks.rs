@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::harness::{Run, folder, inquest};
@@ -55,4 +56,36 @@ fn a_folder_of_another_benchmark_is_refused_with_what_was_looked_for() {
         ran.stderr.contains("no cases under") && ran.stderr.contains("metadata.json"),
         "{ran:?}"
     );
+}
+
+fn suite() -> TempDir {
+    let (source, out) = (source(), folder(&[]));
+    inquest(["import", "petshop"]).args([source.path(), out.path()]).run().exits(2);
+    out
+}
+
+#[test]
+fn eval_scores_against_the_labels_and_a_case_that_is_gone_counts_as_a_miss() {
+    let suite = suite();
+    let eval = || inquest(["eval", "--json"]).arg(suite.path()).run();
+    let scores = eval().exits(0).json().remove(0);
+    assert_eq!([&scores["cases"], &scores["top1"], &scores["concluded"]].map(Value::as_f64), [2.0, 1.0, 1.0].map(Some));
+
+    let path = suite.path().join("labels.csv");
+    let labels = fs::read_to_string(&path).unwrap().replace("app/db", "app/web");
+    fs::write(path, labels + "gone,app/web,\n").unwrap();
+    let scores = eval().exits(2).json().remove(0);
+    assert_eq!([&scores["top1"], &scores["wrong_among_concluded"]], [1.0 / 3.0, 0.5]);
+    assert_eq!(scores["misses"][0]["outcome"], "failed");
+    assert_eq!(scores["misses"][1]["found"]["object"], "app/db");
+}
+
+#[test]
+fn a_sweep_gives_a_row_for_each_value_and_refuses_a_bad_one_before_it_starts() {
+    let suite = suite();
+    let sweep = |values| inquest(["eval", "--json", "--sweep", values]).arg(suite.path()).run();
+    let rows = sweep("min_support=2,50").exits(0).json();
+    let concluded: Vec<_> = rows.iter().map(|row| &row["concluded"]).collect();
+    assert_eq!(concluded, [1.0, 1.0, 0.0]);
+    assert_eq!(sweep("min_support=2,many").exits(2).stdout, "");
 }

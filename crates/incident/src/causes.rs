@@ -6,11 +6,16 @@ mod admission;
 mod components;
 mod configuration;
 mod connectivity;
+mod contention;
 mod crash;
+mod daemons;
 mod database;
 mod image;
+mod latency;
+mod performance;
 mod pressure;
 mod probes;
+mod resources;
 mod scheduling;
 mod service;
 mod storage;
@@ -36,6 +41,12 @@ pub static KINDS: &[&Kind] = &[
     &addressing::KIND,
     &connectivity::KIND,
     &database::KIND,
+    &contention::KIND,
+    &performance::KIND,
+    &latency::KIND,
+    &resources::KIND,
+    &daemons::UNITS,
+    &daemons::SOCKETS,
 ];
 
 /// What every file of the catalogue uses.

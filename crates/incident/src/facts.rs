@@ -45,6 +45,9 @@ pub struct Facts {
     pub namespace: Option<String>,
     /// The machines on which commands were recorded.
     pub hosts: BTreeSet<String>,
+    pub symptom: String,
+    /// The commands of plain machines that the case can answer.
+    pub host_calls: Vec<String>,
     pub pods: BTreeMap<String, Pod>,
     /// By workload.
     pub replicas: BTreeMap<String, Replicas>,

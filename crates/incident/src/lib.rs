@@ -29,10 +29,14 @@ mod cause;
 mod causes;
 mod cite;
 mod facts;
+mod hosts;
 mod names;
 mod phrase;
 mod read;
 mod scene;
+mod signals;
 mod team;
+#[cfg(test)]
+mod testing;
 
 pub use team::IncidentTeam;

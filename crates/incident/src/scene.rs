@@ -5,7 +5,7 @@ mod network;
 mod said;
 mod workload;
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, sync::OnceLock};
 
 pub use self::{
     network::Address,
@@ -14,7 +14,9 @@ pub use self::{
 };
 use crate::{
     facts::{Facts, Message, Node, Pod, Stage, Subject},
+    hosts::Hosts,
     names,
+    signals::Signals,
 };
 
 /// The thing at fault. An empty name means that no output names it.
@@ -61,11 +63,15 @@ pub struct Scene<'a> {
     workloads: BTreeMap<&'a str, Workload<'a>>,
     /// Every message, in the order in which it was read.
     pub said: Vec<Said<'a>>,
+    signals: OnceLock<Signals>,
+    hosts: OnceLock<Hosts>,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(facts: &'a Facts) -> Self {
-        let mut scene = Self { facts, workloads: BTreeMap::new(), said: Vec::new() };
+        let (signals, hosts) = (OnceLock::new(), OnceLock::new());
+        let mut scene =
+            Self { facts, workloads: BTreeMap::new(), said: Vec::new(), signals, hosts };
         for pod in facts.pods.values().filter(|pod| !pod.name.is_empty()) {
             scene.entry(pod.workload()).pods.push(pod);
         }
@@ -110,6 +116,16 @@ impl<'a> Scene<'a> {
     /// The node that an object stands for, if it is one.
     pub fn node(&self, object: &Object) -> Option<&'a Node> {
         matches!(object, Object::Node(_)).then(|| self.facts.nodes.get(object.name()))?
+    }
+
+    /// What metrics and alerts say.
+    pub fn signals(&self) -> &Signals {
+        self.signals.get_or_init(|| Signals::new(self.facts))
+    }
+
+    /// What the commands and logs of plain machines say.
+    pub fn hosts(&self) -> &Hosts {
+        self.hosts.get_or_init(|| Hosts::new(self.facts))
     }
 
     pub fn namespace(&self) -> Object {

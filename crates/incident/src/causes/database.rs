@@ -1,6 +1,6 @@
 //! A database refuses its clients, or they cannot find it.
 
-use super::{addressing::UNRESOLVED, prelude::*};
+use super::{addressing::UNRESOLVED, contention, prelude::*};
 use crate::{cite::Cited, facts::Service, names, scene::Address};
 
 pub static KIND: Kind = Kind {
@@ -168,7 +168,11 @@ const READ_ONLY: Cause = Cause {
     remedy: "Find out why {object} is read-only (a failover, a full disk, an operator's order), then make the primary writable or point clients at it",
     check: "SELECT @@read_only, @@super_read_only; or in PostgreSQL: SELECT pg_is_in_recovery()",
     blames: the_database,
-    signs: &[Says(IS_READ_ONLY, PROOF, "the server refuses a write as read-only"), CLIENT_ALERT],
+    signs: &[
+        Says(IS_READ_ONLY, PROOF, "the server refuses a write as read-only"),
+        Finds(contention::writability),
+        CLIENT_ALERT,
+    ],
     ..Cause::at(Stage::Serving)
 };
 
@@ -182,6 +186,7 @@ const CONNECTIONS: Cause = Cause {
         Says(IS_FULL, PROOF, "the server refuses a connection as one too many"),
         Says(POOL_IS_EMPTY, FAIR, "a client waits in vain for a connection"),
         Finds(many_pools_are_empty),
+        Finds(contention::slots),
         Shows(
             |scene, database| {
                 const TOO_FEW: u32 = 20;
@@ -214,7 +219,10 @@ fn the_client(scene: &Scene<'_>, said: &Said<'_>) -> Option<Object> {
     the_workload(scene, said).filter(|_| !is_server)
 }
 
-fn the_database(scene: &Scene<'_>, said: &Said<'_>) -> Option<Object> {
+pub fn the_database(scene: &Scene<'_>, said: &Said<'_>) -> Option<Object> {
+    if scene.hosts().postgres.is_seen {
+        return Some(contention::server(scene));
+    }
     let client = scene.workload(said.workload?)?;
     let outside = || scene.addresses(client).into_iter().find(|address| is_mysql(scene, address));
     let name =

@@ -33,7 +33,10 @@ impl Dossier {
     pub async fn open(desk: &mut Desk) -> Result<Self, ExpertError> {
         let index = Index::parse(&desk.call("case").await?.text);
         let hosts = index.hosts.iter().cloned().collect();
-        let facts = Facts { namespace: index.namespace.clone(), hosts, ..Facts::default() };
+        let calls = index.entries.iter().map(|entry| entry.call.clone());
+        let host_calls = calls.filter(|call| crate::hosts::is_host_command(call)).collect();
+        let (namespace, symptom) = (index.namespace.clone(), index.symptom.clone());
+        let facts = Facts { namespace, hosts, symptom, host_calls, ..Facts::default() };
         let mut dossier = Self { facts, index, observations: Vec::new(), tried: BTreeSet::new() };
         let mut seen = desk.seen();
         if dossier.is_small() {

@@ -1,0 +1,161 @@
+//! A service is up, and answers slowly or with errors. Only metrics and alerts show it.
+
+use super::prelude::*;
+use crate::signals::{Origin, Saturation, Signals, Trouble};
+
+pub static KIND: Kind = Kind {
+    name: "performance",
+    statement: "A service is up, but has become slow or fails some of its requests",
+    area: Area::Application,
+    role: APPLICATION,
+    asks,
+    causes: &[CPU_OVERLOAD, SLOW, FAILING],
+};
+
+pub fn asks(scene: &Scene<'_>, _: bool) -> Vec<String> {
+    let calls = ["alerts", "metrics --all", "topology"];
+    calls.into_iter().filter(|_| scene.is_quiet()).map(Into::into).collect()
+}
+
+const CPU_OVERLOAD: Cause = Cause {
+    name: "pod_cpu_overload",
+    statement: "{object} has run out of CPU, and its callers wait for it",
+    remedy: "Find what burns CPU in {object}; until then raise its CPU limit or add replicas",
+    check: "kubectl top pods --containers; then profile {name}",
+    signs: &[
+        Finds(overloaded),
+        Shows(
+            |scene, object| scene.signals().spare_cpu(object.name()),
+            -STRONG,
+            "it has CPU to spare",
+        ),
+    ],
+    ..Cause::at(Stage::Serving)
+};
+
+const SLOW: Cause = Cause {
+    name: "slow_service",
+    statement: "The slowness starts at {object}: nothing that it calls explains it",
+    remedy: "Undo the last change to {object}, or give it more capacity",
+    check: "Read the traces, the logs and the recent changes of {name}",
+    vague: true,
+    signs: &[Finds(|scene| {
+        let is_plain = |origin: &&Origin| {
+            !has_healthy_pods(scene, origin) && short_of_cpu(scene.signals(), origin).is_none()
+        };
+        let origins = scene.signals().origins(Trouble::Slow).iter().filter(is_plain);
+        origins.flat_map(|origin| as_the_whole_answer(scene, origin, Trouble::Slow)).collect()
+    })],
+    ..Cause::at(Stage::Serving)
+};
+
+const FAILING: Cause = Cause {
+    name: "failing_service",
+    statement: "The failures start at {object}: nothing that it calls explains them",
+    remedy: "Undo the last change to {object}, or send its traffic elsewhere",
+    check: "Read the logs and the recent changes of {name}",
+    vague: true,
+    signs: &[Finds(|scene| {
+        // A slow service also fails the requests that time out, which is no second fault.
+        let is_slow = |origin: &&Origin| {
+            let mut slow = scene.signals().origins(Trouble::Slow).iter();
+            is_asked_about(scene.signals(), Trouble::Slow)
+                && slow.any(|s| s.service == origin.service && s.is_clear())
+        };
+        let origins =
+            scene.signals().origins(Trouble::Failing).iter().filter(|origin| !is_slow(origin));
+        origins.flat_map(|origin| as_the_whole_answer(scene, origin, Trouble::Failing)).collect()
+    })],
+    ..Cause::at(Stage::Serving)
+};
+
+pub fn has_healthy_pods(scene: &Scene<'_>, origin: &Origin) -> bool {
+    scene.workload(&origin.service).is_some_and(|workload| workload.healthy().is_some())
+}
+
+/// An origin that is out of CPU, or its callee that is and has no latency of its own to show it.
+pub fn short_of_cpu<'a>(signals: &'a Signals, origin: &'a Origin) -> Option<(&'a str, Saturation)> {
+    let unmeasured =
+        signals.callees(&origin.service).filter(|c| !signals.measures(c, Trouble::Slow));
+    let mut services = [origin.service.as_str()].into_iter().chain(unmeasured);
+    services.find_map(|service| Some((service, signals.saturation(service)?)))
+}
+
+fn overloaded(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
+    let signals = scene.signals();
+    let origins = signals.origins(Trouble::Slow);
+    let mut found = Vec::new();
+    for service in signals.services().filter(|service| !scene.facts.nodes.contains_key(*service)) {
+        let Some(Saturation { throttling, cpu }) = signals.saturation(service) else { continue };
+        let slowed = origins
+            .iter()
+            .find(|o| short_of_cpu(signals, o).is_some_and(|(name, _)| name == service));
+        // Busy is not broken: it counts for little unless something is the slower for it.
+        let weight = if slowed.is_some() { FAIR } else { HINT };
+        let object = Object::App(service.into());
+        let clues = [
+            throttling.map(|at| Clue::new(at, weight, "it is held back at its CPU limit")),
+            cpu.map(|at| Clue::new(at, weight, "it burns more CPU than its requests account for")),
+        ];
+        let slowness = slowed
+            .into_iter()
+            .flat_map(|origin| clues_of(origin, Trouble::Slow, origin.is_clear()));
+        found.extend(against(object, clues.into_iter().flatten().chain(slowness)));
+    }
+    found
+}
+
+/// Whether alerts are about a trouble, or else say nothing of either.
+fn is_asked_about(signals: &Signals, trouble: Trouble) -> bool {
+    let alerts = |trouble| signals.alerting(trouble).next().is_some();
+    alerts(trouble) || !alerts(Trouble::Slow) && !alerts(Trouble::Failing)
+}
+
+/// Naming the service is all that metrics can do. Where pods can be examined, that is too little.
+fn as_the_whole_answer(
+    scene: &Scene<'_>,
+    origin: &Origin,
+    trouble: Trouble,
+) -> Vec<(Object, Clue)> {
+    let object = Object::App(origin.service.clone());
+    if !is_asked_about(scene.signals(), trouble) || !origin.excess.has_levels {
+        let clue = |at: &Cite| Clue::new(*at, HINT * origin.share, "it is worse than usual");
+        return against(object, origin.excess.lines.first().map(clue));
+    }
+    against(object, clues_of(origin, trouble, origin.is_clear() && scene.facts.pods.is_empty()))
+}
+
+/// The lines that make a service the origin. Unless they are `enough`, they rank it by its share of
+/// the trouble and stay short of a conclusion.
+pub fn clues_of(origin: &Origin, trouble: Trouble, enough: bool) -> Vec<Clue> {
+    let [own, victim, callee] = match trouble {
+        Trouble::Slow => [
+            "it adds more time than its callees account for",
+            "its caller is slow too",
+            "its callee is as fast as ever",
+        ],
+        Trouble::Failing => [
+            "it fails more requests than its callees do",
+            "its caller fails too",
+            "its callee fails no more than usual",
+        ],
+    };
+    let lines = &origin.excess.lines;
+    let clues = if enough {
+        vec![
+            (lines.first(), STRONG, own),
+            (lines.get(1..).and_then(<[Cite]>::last), WEAK, "a second measure agrees"),
+            (origin.victims.first(), FAIR, victim),
+            (origin.sound_callees.first(), WEAK, callee),
+        ]
+    } else {
+        vec![
+            (lines.first(), WEAK + WEAK * origin.share, own),
+            (origin.victims.first(), HINT * origin.share, victim),
+        ]
+    };
+    clues
+        .into_iter()
+        .filter_map(|(at, weight, reason)| Some(Clue::new(*at?, weight, reason)))
+        .collect()
+}

@@ -1,0 +1,177 @@
+//! What metrics and alerts say of each service and node, and where on the call graph it starts.
+
+mod excess;
+mod reading;
+mod spread;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use inquest_sources::Measure;
+
+use self::excess::Excess;
+pub use self::{excess::Trouble, reading::Reading, spread::Origin};
+use crate::{cite::Cite, facts::Facts};
+
+/// Throttled for a tenth of the time. Bursts give almost every container a little throttling.
+const THROTTLED: f64 = 0.1;
+
+/// CPU for each request must have grown this much; twice as much where no throttling confirms it.
+const CPU_GROWTH: f64 = 1.5;
+
+type Edges = BTreeMap<String, BTreeSet<String>>;
+
+/// The readings of a case, by object, with its call graph.
+pub struct Signals {
+    readings: BTreeMap<String, Vec<Reading>>,
+    callees: Edges,
+    callers: Edges,
+    slow: Vec<Origin>,
+    failing: Vec<Origin>,
+}
+
+/// The lines that show a service to have run out of CPU.
+pub struct Saturation {
+    pub throttling: Option<Cite>,
+    pub cpu: Option<Cite>,
+}
+
+impl Signals {
+    pub fn new(facts: &Facts) -> Self {
+        let metrics = facts.lines_of("metrics").filter_map(Reading::of_metric);
+        let mut readings: BTreeMap<String, Vec<Reading>> = BTreeMap::new();
+        for reading in metrics.chain(facts.lines_of("alerts").filter_map(Reading::of_alert)) {
+            readings.entry(reading.object.clone()).or_default().push(reading);
+        }
+        let (mut callees, mut callers) = (Edges::new(), Edges::new());
+        for (caller, callee) in facts.calls.iter().map(|call| &call.value).filter(|(a, b)| a != b) {
+            callees.entry(caller.clone()).or_default().insert(callee.clone());
+            callers.entry(callee.clone()).or_default().insert(caller.clone());
+        }
+        let mut signals =
+            Self { readings, callees, callers, slow: Vec::new(), failing: Vec::new() };
+        signals.slow = spread::origins(&signals, Trouble::Slow);
+        signals.failing = spread::origins(&signals, Trouble::Failing);
+        signals
+    }
+
+    /// Where a trouble starts, the largest first.
+    pub fn origins(&self, trouble: Trouble) -> &[Origin] {
+        match trouble {
+            Trouble::Slow => &self.slow,
+            Trouble::Failing => &self.failing,
+        }
+    }
+
+    pub fn services(&self) -> impl Iterator<Item = &str> {
+        self.readings.keys().map(String::as_str).filter(|name| !name.starts_with("node/"))
+    }
+
+    pub fn callees(&self, caller: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.callees.get(caller).into_iter().flatten().map(String::as_str)
+    }
+
+    fn callers(&self, callee: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.callers.get(callee).into_iter().flatten().map(String::as_str)
+    }
+
+    fn is_entry(&self, service: &str) -> bool {
+        self.callees.contains_key(service) && !self.callers.contains_key(service)
+    }
+
+    fn of(&self, object: &str, measure: Measure) -> impl Iterator<Item = &Reading> + use<'_> {
+        let readings = self.readings.get(object).into_iter().flatten();
+        readings.filter(move |reading| reading.measure == measure)
+    }
+
+    /// What an object's series say of a measure, or its alerts if it has no such series: a fixed
+    /// threshold fires for what a service always does.
+    fn best(&self, object: &str, measure: Measure) -> Option<&Reading> {
+        self.of(object, measure).min_by_key(|reading| (reading.is_alert(), !reading.is_worse()))
+    }
+
+    fn excess(&self, service: &str, trouble: Trouble) -> Option<Excess> {
+        let requests = self.best(service, Measure::Requests).filter(|reading| !reading.is_alert());
+        // A fault holds up the requests that would show it, so the normal rate counts too.
+        let rate =
+            requests.and_then(|reading| reading.levels).map(|(before, now)| (before + now) / 2.0);
+        Excess::of(trouble, self.readings.get(service)?, rate)
+    }
+
+    fn series_of(
+        &self,
+        service: &str,
+        trouble: Trouble,
+    ) -> impl Iterator<Item = &Reading> + use<'_> {
+        let readings = self.readings.get(service).into_iter().flatten();
+        readings.filter(move |reading| trouble.shows_in(reading.measure) && !reading.is_alert())
+    }
+
+    /// Whether a series would show this trouble in a service.
+    pub fn measures(&self, service: &str, trouble: Trouble) -> bool {
+        self.series_of(service, trouble).next().is_some()
+    }
+
+    /// A line that shows a service to be free of a trouble.
+    pub fn usual(&self, service: &str, trouble: Trouble) -> Option<Cite> {
+        self.series_of(service, trouble)
+            .find(|reading| !reading.is_worse())
+            .map(|reading| reading.at)
+    }
+
+    /// The services that alert of a trouble, and all that they depend on.
+    fn below_alerts(&self, trouble: Trouble) -> BTreeSet<&str> {
+        let mut below = BTreeSet::new();
+        let mut next: Vec<&str> = self.alerting(trouble).collect();
+        while let Some(service) = next.pop() {
+            if below.insert(service) {
+                next.extend(self.callees(service));
+            }
+        }
+        below
+    }
+
+    /// The services that alert of a trouble.
+    pub fn alerting(&self, trouble: Trouble) -> impl Iterator<Item = &str> {
+        let alerts = self.readings.values().flatten().filter(|reading| reading.is_alert());
+        alerts
+            .filter(move |alert| trouble.shows_in(alert.measure))
+            .map(|alert| alert.object.as_str())
+    }
+
+    /// `None` unless a service burns more CPU than its requests account for.
+    pub fn saturation(&self, service: &str) -> Option<Saturation> {
+        let throttling = self.best(service, Measure::Throttling);
+        let is_throttled =
+            |r: &&Reading| r.is_worse() && r.levels.is_none_or(|(_, now)| now >= THROTTLED);
+        let requests = self.best(service, Measure::Requests).and_then(|reading| reading.levels);
+        let load =
+            requests.filter(|(before, _)| *before > 0.0).map_or(1.0, |(before, now)| now / before);
+        let growth =
+            load.max(1.0) * if throttling.is_some() { CPU_GROWTH } else { 2.0 * CPU_GROWTH };
+        let cpu = self.best(service, Measure::Cpu);
+        let holds = throttling.or(cpu).is_some()
+            && throttling.is_none_or(|reading| is_throttled(&reading))
+            && cpu.is_none_or(|reading| reading.is_worse() && reading.has_grown(growth));
+        holds.then(|| Saturation { throttling: throttling.map(|r| r.at), cpu: cpu.map(|r| r.at) })
+    }
+
+    /// The series that shows a service not to be short of CPU.
+    pub fn spare_cpu(&self, service: &str) -> Option<Cite> {
+        let series =
+            [Measure::Throttling, Measure::Cpu].into_iter().filter_map(|m| self.best(service, m));
+        let calmest =
+            series.filter(|reading| !reading.is_alert()).min_by_key(|reading| reading.is_worse());
+        calmest.filter(|_| self.saturation(service).is_none()).map(|reading| reading.at)
+    }
+
+    /// Each object whose TCP retransmissions rose, by its name without `node/`.
+    pub fn retransmitting(&self) -> impl Iterator<Item = (&str, &Reading)> {
+        let readings =
+            self.readings.keys().filter_map(|name| self.best(name, Measure::Retransmissions));
+        readings
+            .filter(|reading| reading.is_worse())
+            .map(|r| (r.object.trim_start_matches("node/"), r))
+    }
+}

@@ -1,0 +1,135 @@
+//! How much worse one service is than normal.
+
+use inquest_sources::Measure;
+
+use super::Reading;
+use crate::cite::Cite;
+
+/// The names of a latency's statistics.
+const MEDIAN: [&str; 4] = ["p50", "median", "quantile=0.5", "quantile=\"0.5\""];
+const TAIL: [&str; 6] = ["p75", "p9", "max", "quantile", "tail", "99"];
+
+/// The median stands for the faster 70% of requests and a high quantile for the rest, which makes a
+/// mean of the two. Means add up along a call graph, and quantiles do not.
+const MEDIAN_SHARE: f64 = 0.7;
+
+/// A median that rose by less than this share of the tail's rise has as good as stayed.
+const STILL_MEDIAN: f64 = 0.05;
+
+/// From here a change counts in full. One that only just passes for significant counts for half.
+const SURE_Z: f64 = 8.0;
+
+/// A latency that grew by half may be a fault on a noisy service, though it is not significant.
+const SUSPECT_Z: f64 = 2.0;
+const SUSPECT_GROWTH: f64 = 1.5;
+
+/// What can be wrong with a service's answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    Slow,
+    Failing,
+}
+
+impl Trouble {
+    pub fn shows_in(self, measure: Measure) -> bool {
+        match self {
+            Self::Slow => measure == Measure::Latency,
+            Self::Failing => matches!(measure, Measure::Errors | Measure::Success),
+        }
+    }
+}
+
+/// The time that a service adds, or the requests that it fails, beyond what is normal.
+#[derive(Clone, Debug)]
+pub struct Excess {
+    /// For one request: time in the metric's unit, or a share of failures.
+    pub each: f64,
+    /// Over all of its requests, so that it can be set against a caller's.
+    pub total: f64,
+    /// From 0 to 1.
+    pub certainty: f64,
+    /// Whether most requests are as fast as ever.
+    pub is_tail_only: bool,
+    /// Whether series show it, and not only an alert.
+    pub is_measured: bool,
+    pub is_alerted: bool,
+    /// Whether any line gives numbers.
+    pub has_levels: bool,
+    /// The series first.
+    pub lines: Vec<Cite>,
+}
+
+impl Excess {
+    /// From the readings of one service; `None` if they show no such trouble.
+    pub fn of(trouble: Trouble, readings: &[Reading], rate: Option<f64>) -> Option<Self> {
+        let all: Vec<&Reading> = readings.iter().filter(|r| trouble.shows_in(r.measure)).collect();
+        let worse: Vec<&Reading> =
+            all.iter().copied().filter(|r| r.is_worse() || is_suspect(r)).collect();
+        // An alert rounds what the series say, so it gives the numbers only where they are silent.
+        let (alerts, series): (Vec<&Reading>, Vec<&Reading>) =
+            worse.iter().partition(|r| r.is_alert());
+        let measured = if series.is_empty() { &alerts } else { &series };
+        let rate = rate.unwrap_or(1.0);
+        let (each, is_tail_only) = match trouble {
+            Trouble::Slow => added_time(measured, &all)?,
+            Trouble::Failing => {
+                (measured.iter().map(|r| failed_share(r, rate)).reduce(f64::max)?, false)
+            }
+        };
+        let z = worse.iter().map(|reading| reading.z.unwrap_or(SURE_Z)).fold(0.0, f64::max);
+        (each > 0.0 && rate > 0.0).then(|| Self {
+            each,
+            total: each * rate,
+            certainty: (z / SURE_Z).min(1.0),
+            is_tail_only,
+            is_measured: !series.is_empty(),
+            is_alerted: !alerts.is_empty(),
+            has_levels: measured.iter().any(|reading| reading.levels.is_some()),
+            lines: series.iter().chain(&alerts).map(|reading| reading.at).collect(),
+        })
+    }
+}
+
+fn is_suspect(reading: &Reading) -> bool {
+    reading.measure == Measure::Latency
+        && reading.z.is_some_and(|z| z >= SUSPECT_Z)
+        && reading.has_grown(SUSPECT_GROWTH)
+}
+
+/// The rise of the mean, and whether it is all in the tail.
+fn added_time(worse: &[&Reading], all: &[&Reading]) -> Option<(f64, bool)> {
+    let is_median = |reading: &Reading| reading.is_any(&MEDIAN);
+    let is_tail = |reading: &Reading| !is_median(reading) && reading.is_any(&TAIL);
+    let is_mean = |reading: &Reading| !is_median(reading) && !is_tail(reading);
+    let rise = |is_kind: &dyn Fn(&Reading) -> bool| {
+        let rises = worse.iter().filter(|reading| is_kind(reading));
+        // The lowest of several high quantiles stands for the most requests.
+        rises.map(|reading| reading.worsening().unwrap_or(1.0)).reduce(f64::min)
+    };
+    let (median, tail) = (rise(&is_median), rise(&is_tail));
+    let has = |is_kind: &dyn Fn(&Reading) -> bool| all.iter().any(|r| !r.is_alert() && is_kind(r));
+    let is_tail_only =
+        has(&is_median) && median.unwrap_or(0.0) < tail.unwrap_or(0.0) * STILL_MEDIAN;
+    if let Some(mean) = rise(&is_mean) {
+        return Some((mean, is_tail_only));
+    }
+    if has(&is_mean) {
+        return None;
+    }
+    let mean = median.unwrap_or(0.0) * MEDIAN_SHARE + tail.or(median)? * (1.0 - MEDIAN_SHARE);
+    Some((mean, is_tail_only))
+}
+
+/// The share of requests that now fail, from a share, a percentage or a count.
+fn failed_share(reading: &Reading, rate: f64) -> f64 {
+    let Some((worsening, (before, during))) = reading.worsening().zip(reading.levels) else {
+        return 1.0;
+    };
+    let is_share =
+        reading.measure == Measure::Success || reading.is_any(&["rat", "percent", "pct", "%"]);
+    match before.max(during) {
+        _ if !is_share => worsening / rate.max(during),
+        largest if largest > 1.0 => worsening / 100.0,
+        _ => worsening,
+    }
+}

@@ -1,0 +1,107 @@
+//! What a line of metrics or an alert says about one measure of one object.
+
+use inquest_sources::{Alert, Measure, Shift, Trend};
+
+use crate::{
+    cite::{Cite, Line},
+    names::workload_of_pod,
+};
+
+/// The labels by which an alert names a service, the most telling first.
+const SERVICE_LABELS: [&str; 6] = ["service", "deployment", "workload", "app", "pod", "job"];
+
+/// One measure of one object, in normal times and during the incident.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// A service, or a node behind `node/` where the line says that it is one.
+    pub object: String,
+    pub metric: String,
+    pub measure: Measure,
+    /// Normal and now. An alert need not give them.
+    pub levels: Option<(f64, f64)>,
+    /// Deviations from normal. `None` for an alert, whose rule has already judged.
+    pub z: Option<f64>,
+    pub changed: bool,
+    pub at: Cite,
+}
+
+impl Reading {
+    /// A series with no normal level has not changed: it is new, which its caller must answer for.
+    pub fn of_metric(line: Line) -> Option<Self> {
+        let shift = Shift::parse(line.text)?;
+        matches!(shift.trend, Trend::Rose | Trend::Fell | Trend::Steady).then(|| Self {
+            object: object(&shift.object),
+            measure: shift.measure(),
+            levels: Some((shift.before, shift.during)),
+            z: Some(shift.z),
+            changed: shift.trend != Trend::Steady,
+            metric: shift.metric,
+            at: line.at,
+        })
+    }
+
+    pub fn of_alert(line: Line) -> Option<Self> {
+        let alert = Alert::parse(line.text).filter(|alert| alert.firing)?;
+        let label = |key: &str| alert.labels.get(key);
+        let service = SERVICE_LABELS.iter().find_map(|key| match *key {
+            "pod" => label(key).map(|pod| workload_of_pod(pod).to_owned()),
+            _ => label(key).cloned(),
+        });
+        let object =
+            service.or_else(|| Some(format!("node/{}", label("node").or(label("host"))?)))?;
+        // The words before the numbers say more than the name of a rule that covers several metrics.
+        let subject = alert.text.split("->").next().unwrap_or_default().replace(&object, "");
+        let measures = [&subject, &alert.name].map(|words| Measure::of(words));
+        Some(Self {
+            object,
+            metric: subject,
+            measure: measures.into_iter().find(|measure| *measure != Measure::Other)?,
+            levels: levels(&alert.text),
+            z: None,
+            changed: true,
+            at: line.at,
+        })
+    }
+
+    /// How far it went in the bad direction; negative if it got better.
+    pub fn worsening(&self) -> Option<f64> {
+        let (before, during) = self.levels?;
+        Some(if self.measure == Measure::Success { before - during } else { during - before })
+    }
+
+    pub fn is_worse(&self) -> bool {
+        self.changed && self.worsening().is_none_or(|by| by > 0.0)
+    }
+
+    /// Whether it is now at least so many times its normal level, as far as is known.
+    pub fn has_grown(&self, times: f64) -> bool {
+        self.levels.is_none_or(|(before, during)| during > 0.0 && during >= before * times)
+    }
+
+    pub fn is_alert(&self) -> bool {
+        self.z.is_none()
+    }
+
+    /// Whether the metric's name has one of these words.
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        let metric = self.metric.to_ascii_lowercase();
+        words.iter().any(|word| metric.contains(word))
+    }
+}
+
+fn object(name: &str) -> String {
+    match name.split_once('/') {
+        Some(("app", service)) => service,
+        Some(("pod", pod)) => workload_of_pod(pod),
+        _ => name,
+    }
+    .to_owned()
+}
+
+/// The numbers on both sides of the first arrow, as in `p90: 4.8ms -> 950ms`.
+fn levels(text: &str) -> Option<(f64, f64)> {
+    let (before, during) = text.split_once("->")?;
+    let is_break = |c: char| !c.is_ascii_digit() && c != '.';
+    let before = before.rsplit(is_break).find_map(|word| word.parse().ok())?;
+    Some((before, during.split(is_break).find_map(|word| word.parse().ok())?))
+}

@@ -1,0 +1,184 @@
+//! Follows a trouble down the call graph, to the services whose callees do not explain it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use petgraph::{
+    algo::kosaraju_scc,
+    graph::{DiGraph, NodeIndex},
+    visit::{Bfs, Reversed, Walker},
+};
+
+use super::{Excess, Signals, Trouble};
+use crate::cite::Cite;
+
+/// Callees with this share of a caller's excess explain it. It is far below 1 because a callee's
+/// own clock misses the time on the wire, retries and the queue that builds up in its caller.
+const EXPLAINING_SHARE: f64 = 0.2;
+
+/// Callees that add up to this share of a caller's excess are slow in their own right.
+const WHOLE_SHARE: f64 = 0.75;
+
+/// So many callees of one service do not turn slow at the same moment by chance.
+const MANY_CALLEES: usize = 3;
+
+/// A service that adds less than this share of what another adds has nothing to do with it.
+const MATERIAL_SHARE: f64 = 0.02;
+
+/// Further origins are too small to be worth a hypothesis.
+const MAX_ORIGINS: usize = 3;
+
+/// How much an origin counts if no alerted service depends on it: it may be another matter.
+const UNRELATED: f64 = 0.25;
+
+/// An origin with more of the excess than this is half again as large as all the others together.
+const DOMINANT_SHARE: f64 = 0.6;
+
+/// A z of 5.6: beyond what noise gives among thousands of series.
+const ENOUGH_CERTAINTY: f64 = 0.7;
+
+/// A service at which a trouble starts.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub service: String,
+    pub excess: Excess,
+    /// Its part of the excess of all origins.
+    pub share: f64,
+    /// Whether users call it themselves, and so are the victims that no series shows.
+    pub is_entry: bool,
+    /// A line of each caller, near or far, that suffers with it.
+    pub victims: Vec<Cite>,
+    /// A line of each callee that is as it always was.
+    pub sound_callees: Vec<Cite>,
+}
+
+impl Origin {
+    /// Whether series show that it stands out, and that the trouble is felt beyond one series.
+    pub fn is_clear(&self) -> bool {
+        self.excess.is_measured
+            && self.share >= DOMINANT_SHARE
+            && self.excess.certainty >= ENOUGH_CERTAINTY
+            && (self.excess.is_alerted || !self.victims.is_empty() || self.is_entry)
+    }
+}
+
+/// The origins of a trouble, the largest first.
+pub fn origins(signals: &Signals, trouble: Trouble) -> Vec<Origin> {
+    let troubled =
+        signals.services().filter_map(|service| Some((service, signals.excess(service, trouble)?)));
+    let mut spread = Spread { signals, trouble, troubled: troubled.collect() };
+    let echoes: BTreeSet<&str> =
+        spread.troubled.keys().flat_map(|caller| spread.echoes(caller)).collect();
+    spread.troubled.retain(|service, _| !echoes.contains(service));
+    spread.origins()
+}
+
+struct Spread<'a> {
+    signals: &'a Signals,
+    trouble: Trouble,
+    troubled: BTreeMap<&'a str, Excess>,
+}
+
+impl<'a> Spread<'a> {
+    fn troubled_callees(&self, caller: &str) -> Vec<&'a str> {
+        self.signals.callees(caller).filter(|callee| self.troubled.contains_key(callee)).collect()
+    }
+
+    /// The share of a service's excess that its callees have.
+    fn explained_share(&self, service: &str) -> f64 {
+        let callees = self.troubled_callees(service);
+        callees.iter().map(|callee| self.troubled[callee].total).sum::<f64>()
+            / self.troubled[service].total
+    }
+
+    fn is_explained(&self, service: &str) -> bool {
+        self.explained_share(service) >= EXPLAINING_SHARE
+    }
+
+    /// The callees that only look slow, because they wait for a delayed caller to send and to
+    /// acknowledge: many at once, or one that still serves its other callers well.
+    fn echoes(&self, caller: &str) -> Vec<&'a str> {
+        let own = &self.troubled[caller];
+        if self.trouble != Trouble::Slow
+            || own.is_tail_only
+            || self.explained_share(caller) >= WHOLE_SHARE
+        {
+            return Vec::new();
+        }
+        let mut callees = self.troubled_callees(caller);
+        callees.retain(|callee| self.troubled[callee].each < own.each);
+        let is_material = |callee: &str| self.troubled[callee].each >= own.each * MATERIAL_SHARE;
+        let unexplained =
+            callees.iter().filter(|c| is_material(c) && !self.is_explained(c)).count();
+        let measured = self
+            .signals
+            .callees(caller)
+            .filter(|callee| self.signals.measures(callee, self.trouble))
+            .count();
+        if unexplained < MANY_CALLEES || unexplained * 2 < measured {
+            callees
+                .retain(|callee| self.troubled[callee].is_tail_only && self.serves_others(callee));
+        }
+        callees
+    }
+
+    fn serves_others(&self, callee: &str) -> bool {
+        let is_well = |caller: &str| {
+            self.troubled
+                .get(caller)
+                .is_none_or(|own| own.each < self.troubled[callee].each * MATERIAL_SHARE)
+        };
+        let mut callers = self.signals.callers(callee);
+        callers.any(|caller| is_well(caller) && self.signals.usual(caller, self.trouble).is_some())
+    }
+
+    /// An edge from each service to every callee that has a part in explaining it.
+    fn blames(&self) -> DiGraph<&'a str, ()> {
+        let mut blames = DiGraph::new();
+        let nodes: BTreeMap<&str, NodeIndex> =
+            self.troubled.keys().map(|&service| (service, blames.add_node(service))).collect();
+        for (service, &node) in nodes.iter().filter(|(service, _)| self.is_explained(service)) {
+            for callee in self.troubled_callees(service) {
+                blames.add_edge(node, nodes[callee], ());
+            }
+        }
+        blames
+    }
+
+    fn origins(&self) -> Vec<Origin> {
+        let blames = self.blames();
+        // Services that call each other in a ring blame each other, and the ring is the origin.
+        let is_closed = |ring: &Vec<NodeIndex>| {
+            let members: BTreeSet<NodeIndex> = ring.iter().copied().collect();
+            ring.iter().all(|&node| blames.neighbors(node).all(|callee| members.contains(&callee)))
+        };
+        let mut nodes: Vec<NodeIndex> =
+            kosaraju_scc(&blames).into_iter().filter(is_closed).flatten().collect();
+        let related = self.signals.below_alerts(self.trouble);
+        let size = |node: NodeIndex| {
+            let Excess { total, certainty, .. } = self.troubled[blames[node]];
+            let is_related = related.is_empty() || related.contains(blames[node]);
+            total * certainty * if is_related { 1.0 } else { UNRELATED }
+        };
+        nodes.sort_by(|&a, &b| size(b).total_cmp(&size(a)).then(a.cmp(&b)));
+        let whole: f64 = nodes.iter().map(|&node| size(node)).sum();
+        let origin = |node: NodeIndex| {
+            let service = blames[node];
+            let callers = Bfs::new(Reversed(&blames), node).iter(Reversed(&blames)).skip(1);
+            let sound =
+                self.signals.callees(service).filter(|callee| !self.troubled.contains_key(callee));
+            Origin {
+                service: service.to_owned(),
+                excess: self.troubled[service].clone(),
+                share: size(node) / whole,
+                is_entry: self.signals.is_entry(service) && !self.troubled[service].is_tail_only,
+                victims: callers
+                    .filter_map(|caller| self.troubled[blames[caller]].lines.first().copied())
+                    .collect(),
+                sound_callees: sound
+                    .filter_map(|callee| self.signals.usual(callee, self.trouble))
+                    .collect(),
+            }
+        };
+        nodes.into_iter().take(MAX_ORIGINS).map(origin).collect()
+    }
+}

@@ -1,0 +1,29 @@
+//! Runs the team on a few files, for the tests of metrics and of hosts.
+
+use std::sync::Arc;
+
+use inquest_experts::{Crew, Request, rehearse};
+use inquest_reasoning::{Outcome, Verdict};
+use inquest_sources::{Case, Manifest};
+
+use crate::IncidentTeam;
+
+pub async fn verdict(files: &[(&str, &str)]) -> Verdict {
+    let files = files.iter().map(|(path, text)| (*path, text.to_string()));
+    let case = Case::from_files("test", &Manifest::new("orders fail"), files).unwrap();
+    let crew = Crew::default().with_team(Arc::new(IncidentTeam)).unwrap();
+    let task = rehearse(&crew, Arc::new(case), &Request::default()).await.unwrap();
+    task.verdict().unwrap().clone()
+}
+
+/// The object and the cause of each candidate.
+pub fn ranked(verdict: &Verdict) -> Vec<(&str, &str)> {
+    let candidates = verdict.candidates.iter();
+    candidates
+        .map(|c| (c.object.as_deref().unwrap_or(""), c.cause.as_deref().unwrap_or("")))
+        .collect()
+}
+
+pub fn concluded(verdict: &Verdict) -> Option<(&str, &str)> {
+    ranked(verdict).first().copied().filter(|_| verdict.outcome == Outcome::Concluded)
+}
