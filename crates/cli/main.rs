@@ -6,6 +6,7 @@ mod crew;
 mod error;
 mod eval;
 mod grading;
+mod history;
 mod import;
 mod knowledge;
 mod live;
@@ -16,6 +17,7 @@ mod progress;
 mod settings;
 mod solve;
 mod solver;
+mod steer;
 mod terminal;
 
 use std::process::ExitCode;
@@ -38,6 +40,10 @@ enum Command {
     Solve(solve::Args),
     #[command(flatten)]
     Cluster(cluster::Command),
+    /// Corrects a task: adds an observation or a hypothesis, or rules something out
+    Steer(steer::Args),
+    /// Prints the versions of a hypothesis: who wrote each, why, and how they merged
+    History(history::Args),
     /// Prints what an expert gets for one tool call on a case
     Look(look::Args),
     /// Writes a public benchmark as case folders and their labels
@@ -54,6 +60,8 @@ impl Command {
         match self {
             Self::Solve(args) => args.run().await,
             Self::Cluster(command) => command.run().await,
+            Self::Steer(args) => args.run().await,
+            Self::History(args) => args.run().await,
             Self::Look(args) => args.run().await,
             Self::Import(args) => args.run(),
             Self::Eval(args) => args.run().await,

@@ -10,5 +10,6 @@ mod live;
 mod medicine;
 mod model;
 mod prometheus;
+mod reports;
 mod servers;
 mod usage;

@@ -15,7 +15,7 @@ const NORMAL_SCRAPES: u64 = 120;
 
 /// Forty minutes of `web` calling `cart` calling `stock`, ten times a second each. In the last ten,
 /// `cart` takes 400 ms longer and fails a tenth of its requests.
-fn shop() -> Prometheus {
+pub fn shop_history() -> String {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
     let mut samples = String::new();
     let mut counter = |series: &str, normal: f64, incident: f64| {
@@ -45,7 +45,7 @@ fn shop() -> Prometheus {
     }
     counter(r#"container_cpu_usage_seconds_total{pod="cart-0",container="app"}"#, 0.25, 0.25);
     counter(r#"node_netstat_Tcp_RetransSegs{instance="n1:9100"}"#, 1.0, 1.0);
-    Prometheus::with_history(&samples)
+    samples
 }
 
 fn toolbox(settings: PrometheusSettings) -> Toolbox {
@@ -57,7 +57,7 @@ fn toolbox(settings: PrometheusSettings) -> Toolbox {
 #[tokio::test]
 #[ignore = "needs prometheus and promtool"]
 async fn every_kind_of_query_is_answered_and_only_with_the_password() {
-    let server = shop();
+    let server = Prometheus::with_history(&shop_history());
     let mut settings = PrometheusSettings::new(server.url());
     let refused = toolbox(settings.clone()).call("metrics").await;
     assert!(refused.status == Status::Failed && refused.text.contains("401"), "{refused:?}");

@@ -23,9 +23,21 @@ pub struct Prometheus {
 impl Prometheus {
     /// Starts it with a past: samples with their times, in the OpenMetrics format.
     pub fn with_history(samples: &str) -> Self {
+        Self::start(samples, "", "")
+    }
+
+    /// The same, with rules whose alerts go to an Alertmanager.
+    pub fn alerting(samples: &str, rules: &str, alertmanager: SocketAddr) -> Self {
+        let targets = format!("[static_configs: [targets: ['{alertmanager}']]]");
+        let settings = format!("rule_files: [rules.yml]\nalerting:\n  alertmanagers: {targets}");
+        Self::start(samples, &settings, rules)
+    }
+
+    fn start(samples: &str, settings: &str, rules: &str) -> Self {
         let folder = folder(&[
             ("history.txt", &format!("{samples}# EOF\n")),
-            ("prometheus.yml", ""),
+            ("prometheus.yml", settings),
+            ("rules.yml", rules),
             ("web.yml", &format!("basic_auth_users:\n  {USERNAME}: {PASSWORD_HASH}\n")),
             ("password", PASSWORD),
         ]);
@@ -37,6 +49,7 @@ impl Prometheus {
         let mut command = Command::new("prometheus");
         command.current_dir(&folder).arg(format!("--web.listen-address={address}"));
         command.args(["--config.file=prometheus.yml", "--web.config.file=web.yml"]);
+        command.arg("--rules.alert.resend-delay=1s");
         let mut server = Process::start("prometheus", command.arg("--storage.tsdb.path=data"));
         server.wait_for_log("ready to receive web requests");
         Self { address, _server: server, folder }
