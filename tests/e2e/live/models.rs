@@ -54,7 +54,10 @@ pub fn assert_all_refused(model: &Server) -> String {
 fn what_a_model_may_not_run_is_refused_and_nothing_runs() {
     let files = folder(&[
         ("canary", ""),
-        ("kubectl", "#!/bin/sh\necho \"$*\" >>ran\ncase \"$*\" in config*) echo test;; esac\n"),
+        (
+            "kubectl",
+            "#!/bin/sh\nprintf '%s\\n' \"$*\" >>ran\ncase \"$*\" in config*) echo test;; esac\n",
+        ),
         ("sources.toml", "[kubernetes]\nprogram = './kubectl'"),
     ]);
     fs::set_permissions(files.path().join("kubectl"), Permissions::from_mode(0o755)).unwrap();

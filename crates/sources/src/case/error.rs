@@ -35,7 +35,7 @@ impl CaseError {
 
     pub(crate) fn io(file: impl Into<String>, error: &io::Error) -> Self {
         Self::new(file, format!("cannot be read: {error}")).hint(match error.kind() {
-            io::ErrorKind::NotFound => {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
                 "a case is a folder with a case.toml, or a file of pasted output"
             }
             io::ErrorKind::PermissionDenied => "check the file's permissions",

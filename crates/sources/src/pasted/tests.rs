@@ -169,6 +169,18 @@ fn a_piece_of_a_description_keeps_the_name_in_its_command() {
 }
 
 #[test]
+fn a_command_keeps_its_pod_among_variables_and_pipes() {
+    for command in
+        ["-n $NS describe pod a", "describe pod a -n <ns>", "describe pod a | sed -n '/Events/,$p'"]
+    {
+        assert_files(
+            &format!("$ kubectl {command}\n{EVENTS}"),
+            &[("kubectl describe pods a", EVENTS)],
+        );
+    }
+}
+
+#[test]
 fn a_description_that_markdown_flattened_keeps_its_events() {
     let flat = "Name: a\nNamespace: b\nNode: n\nEvents:\nType Reason Age From Message\n\n---\n\nWarning Failed 5m kubelet Error: ErrImagePull\n";
     assert_files(flat, &[("kubectl describe pods a -n b", flat)]);

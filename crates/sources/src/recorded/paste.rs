@@ -30,7 +30,8 @@ impl Recordings {
             let is_mention = matches!(item, Item::Mention(_));
             let ends_output = match item {
                 Item::Command(typed) | Item::Mention(typed) => {
-                    let kubectl = self.kubectl(&typed.command);
+                    let kubectl =
+                        self.kubectl(&typed.command).or_else(|| self.gist(&typed.command));
                     let next = Current { typed, kubectl, is_mention, has_output: false };
                     self.retire(current.replace(next).filter(|c| !c.typed.command.is_empty()));
                     current.take_if(|current| current.typed.command.is_empty());
@@ -54,6 +55,25 @@ impl Recordings {
             }
         }
         self.retire(current);
+    }
+
+    /// What a command is about, where a variable, a placeholder or an editing pipe keeps it from
+    /// having a meaning. Its output is then not known to be whole.
+    fn gist(&self, command: &str) -> Option<Kubectl> {
+        let (first, pipe) = command.split_once('|').unwrap_or((command, ""));
+        let reshapes = ["jq", "yq", "base64", "wc", "xargs", "python", "python3"];
+        if command.contains("$(") || pipe.split([' ', '|']).any(|word| reshapes.contains(&word)) {
+            return None;
+        }
+        let mut words = Vec::new();
+        for word in first.split_whitespace() {
+            if !word.contains(['$', '<', '>', '{']) || word.contains([';', '&']) {
+                words.push(word);
+            } else if words.last().is_some_and(|flag| ["-n", "--namespace", "-c"].contains(flag)) {
+                words.pop();
+            }
+        }
+        self.kubectl(&words.join(" ")).map(|command| Kubectl { filtered: true, ..command })
     }
 
     /// A command with no output was not run for all we know, so it is no evidence of absence.
