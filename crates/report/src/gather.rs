@@ -24,6 +24,8 @@ pub struct Dossier<'a> {
     pub symptom: &'a str,
     /// The domain's name.
     pub domain: &'a str,
+    /// Why no worker can take one of its jobs. Empty if none is held up.
+    pub waiting: &'a str,
     /// The roles and rules.
     pub charter: &'a Charter,
     /// The graph's changes.
@@ -39,7 +41,8 @@ impl<'a> From<&'a Record> for Dossier<'a> {
         let spec = task.spec.as_ref();
         let (case, symptom, domain) =
             spec.map_or(("", "", ""), |spec| (&*spec.case_name, &*spec.symptom, &*spec.domain));
-        Self { task: &task.id, case, symptom, domain, charter, replica, journal, outputs }
+        let (task, waiting) = (&*task.id, &*task.waiting);
+        Self { task, case, symptom, domain, waiting, charter, replica, journal, outputs }
     }
 }
 
@@ -84,6 +87,7 @@ impl Report {
             model_calls: usage.model_calls,
             task: dossier.task.into(),
             symptom: dossier.symptom.into(),
+            reason: dossier.waiting.into(),
             backtracks: count(TransitionKind::Backtrack),
             drill_downs: count(TransitionKind::DrillDown),
             hypotheses: reader.hypotheses(),

@@ -28,7 +28,7 @@ pub struct Report {
     pub task: String,
     /// What is wrong.
     pub symptom: String,
-    /// Why the task ended as it did.
+    /// Why the task ended as it did, or while it runs, why no worker can serve it.
     pub reason: String,
     /// Whether a job was given up, so that another run might end differently.
     pub degraded: bool,

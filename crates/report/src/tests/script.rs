@@ -53,6 +53,7 @@ impl Script {
             case: if symptom == MARKUP { MARKUP } else { "shop" },
             symptom,
             domain: "test",
+            waiting: "",
             charter: self.task.charter(),
             replica: self.task.replica(),
             journal: self.task.journal(),
