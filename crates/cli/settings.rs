@@ -6,6 +6,7 @@ use std::error::Error as _;
 use std::fs;
 use std::path::PathBuf;
 
+use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Args, Command, Parser};
 use toml::{Spanned, Value};
 
@@ -26,6 +27,17 @@ pub struct ConfigArgs {
     /// A TOML file of settings, whose keys are the names of flags
     #[arg(long, value_name = "FILE", env = "INQUEST_CONFIG")]
     config: Option<PathBuf>,
+}
+
+/// Gives a flag that has no variable the one that its name implies. A worker needs this for the
+/// flags that it shares with `solve`.
+pub fn with_variable(arg: Arg) -> Arg {
+    let Some(long) = arg.get_long().filter(|_| arg.get_env().is_none()) else { return arg };
+    let variable = format!("INQUEST_{}", long.to_uppercase().replace('-', "_"));
+    match arg.get_action() {
+        ArgAction::SetTrue => arg.env(variable).value_parser(BoolishValueParser::new()),
+        _ => arg.env(variable),
+    }
 }
 
 /// Parses the command line, with the defaults of the file that it names.

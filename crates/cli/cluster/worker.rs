@@ -13,8 +13,10 @@ use super::service::{ServiceArgs, Stops};
 use super::values;
 use crate::crew::CrewArgs;
 use crate::error::{Error, Exit, Result};
+use crate::settings;
 
 #[derive(clap::Args)]
+#[command(mut_args(settings::with_variable))]
 pub struct Args {
     #[command(flatten)]
     coordinators: CoordinatorArgs,
