@@ -1,8 +1,11 @@
 //! Patients, and their knowledge files.
 
 use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 
 use crate::harness::{Run, folder, inquest};
+use crate::servers::cluster::Cluster;
 
 const PATIENT: &str = "examples/made-up-patient";
 const KNOWLEDGE: [&str; 2] = ["--knowledge", "examples/made-up-knowledge"];
@@ -70,4 +73,31 @@ fn a_suite_of_patients_is_graded_and_says_how() {
         inquest(["eval", "--json"]).arg(suite.path()).args(KNOWLEDGE).run().exits(0).json();
     assert_eq!(scores[0]["top1"], 0.5);
     assert_eq!(scores[0]["diagnoses"]["graded_by"], "name and ontology");
+}
+
+#[test]
+fn patient_text_stays_out_of_logs_and_metrics() {
+    let manifest = "domain = 'medicine'\nsymptom = 'Zelda Quill, spiral hair, striped nails'";
+    let cases = folder(&[
+        ("sound/case.toml", manifest),
+        ("broken/case.toml", manifest),
+        ("broken/phenopacket.json", r#"{"subject": "Zelda Quill"}"#),
+    ]);
+    let (cluster, verbose) = (Cluster::sqlite(), ["--log-level", "debug"]);
+    let coordinator = cluster.coordinator(0, &verbose);
+    let worker = cluster.worker(&[verbose, KNOWLEDGE].concat());
+    let tasks = cluster.submit(&["sound", "broken"].map(|name| cases.path().join(name)), &[]);
+    assert_eq!(cluster.report(&tasks[0])["candidates"][0]["statement"], "Corkscrew dysplasia");
+    assert_eq!(cluster.report(&tasks[1])["outcome"], "failed");
+
+    let mut metrics = String::new();
+    let mut http = TcpStream::connect(cluster.http[0]).unwrap();
+    http.write_all(b"GET /metrics HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+    http.read_to_string(&mut metrics).unwrap();
+    assert!(metrics.contains("radiology") && worker.log().contains("job failed"), "{metrics}");
+    for text in [coordinator.log(), worker.log(), metrics].map(|text| text.to_lowercase()) {
+        for private in ["zelda", "spiral", "demo:", "corkscrew", "madeup:"] {
+            assert!(!text.contains(private), "{private} is in:\n{text}");
+        }
+    }
 }

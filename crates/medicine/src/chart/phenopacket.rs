@@ -7,6 +7,8 @@ use super::{Chart, Finding, Sex};
 use crate::age;
 use crate::knowledge::Ontology;
 
+const UNSTATED_SEXES: [&str; 2] = ["UNKNOWN_SEX", "OTHER_SEX"];
+
 /// Protobuf's JSON lets a writer spell a field in either case, hence the aliases.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, expecting = "a phenopacket")]
@@ -71,7 +73,13 @@ impl Phenopacket {
 
     pub fn read(file: &CaseFile) -> Result<Self, CaseError> {
         let packet: Self = serde_json::from_str(&file.text()?).map_err(|error| {
-            CaseError::new(file.origin(), format!("is not a phenopacket: {error}"))
+            // A node logs this error, so it must not quote the value that was found.
+            let reason = error.to_string();
+            let reason = match reason.rsplit_once(", expected ") {
+                Some((_, expected)) => format!("expected {expected}"),
+                None => reason,
+            };
+            CaseError::new(file.origin(), format!("is not a phenopacket: {reason}"))
                 .at(error.line())
                 .hint(r#"a finding is {"type": {"id": "HP:0001250"}}, in "phenotypicFeatures""#)
         })?;
@@ -83,7 +91,14 @@ impl Phenopacket {
 
     pub fn add_to(&self, chart: &mut Chart, ontology: &Ontology) {
         if let Some(subject) = &self.subject {
-            chart.patient.sex = subject.sex.as_deref().and_then(Sex::named);
+            let sex =
+                subject.sex.as_deref().map(str::trim).filter(|sex| !UNSTATED_SEXES.contains(sex));
+            chart.patient.sex = sex.and_then(Sex::named);
+            if let (Some(sex), None) = (sex, chart.patient.sex) {
+                chart
+                    .warnings
+                    .push(format!("the sex `{sex}` is not FEMALE or MALE, and is left out"));
+            }
             chart.patient.age = subject.seen.as_ref().and_then(|time| time.years(chart, ontology));
         }
         for Feature { class, excluded, onset } in self.features.iter().flatten() {

@@ -23,6 +23,7 @@ fn findings_are_typed_as_ids_names_or_synonyms() {
         "demo_0911 DEMO:0900; Striped nails (DEMO:0013): absent",
         "Luminous freckles, sneezing, lunar, no striped nails.",
         "# Findings\r\n- glowing  FRECKLES\r\n2. Moonlight sneezing: present\r\n* without striped nails",
+        "\u{1b}[1mGlowing freckles\u{1b}[0m\rmoonlight sneezing\rno striped nails",
         "Present: glowing freckles, and moonlight sneezing\nExcluded:\n- striped nails",
     ] {
         let chart = chart(&knowledge(), typed);
@@ -102,6 +103,15 @@ fn a_phenopacket_gives_sex_age_onset_and_findings() {
 }
 
 #[test]
+fn a_misspelt_sex_is_named_and_an_unstated_one_is_not() {
+    let warnings = |sex| {
+        packet(&json!({ "subject": { "sex": sex }, "phenotypicFeatures": [{ "type": { "id": "DEMO:0013" } }] }).to_string()).unwrap().warnings
+    };
+    assert_eq!(warnings("F"), ["the sex `F` is not FEMALE or MALE, and is left out"]);
+    assert_eq!(warnings("UNKNOWN_SEX"), [""; 0]);
+}
+
+#[test]
 fn a_finding_that_was_once_seen_is_present() {
     let chart = chart(&knowledge(), "no spiral hair, spiral hair");
     assert_eq!((names(&chart), chart.warnings.len()), (vec!["Spiral hair".to_owned()], 1));
@@ -111,6 +121,12 @@ fn a_finding_that_was_once_seen_is_present() {
 fn a_malformed_phenopacket_is_named_with_its_line() {
     let error = packet("{\n\"phenotypicFeatures\": [\n{\"id\": \"DEMO:0013\"}]}").unwrap_err();
     assert_eq!((error.file.as_str(), error.line), (Phenopacket::FILE, Some(3)));
+}
+
+#[test]
+fn an_error_quotes_nothing_of_the_patient() {
+    let error = packet(r#"{"subject": "Zelda Quill"}"#).unwrap_err();
+    assert!(error.message.contains("expected") && !error.message.contains("Zelda"), "{error}");
 }
 
 #[test]

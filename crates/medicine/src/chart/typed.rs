@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use inquest_sources::printable;
 use regex::Regex;
 
 use super::{Chart, Finding, Sex};
@@ -64,7 +65,7 @@ impl Chart {
     pub fn add_typed(&mut self, ontology: &Ontology, text: &str) {
         // A heading such as "Excluded:" or "## Absent" denies the lines below it.
         let mut section_denied = false;
-        for line in text.lines().map(str::trim) {
+        for line in printable(text).lines().map(str::trim) {
             if line.starts_with('#') || line.ends_with(':') {
                 section_denied = words(line).any(|word| DENYING_HEADINGS.contains(&word.as_str()));
                 continue;

@@ -85,9 +85,9 @@ async fn weigh(
             continue;
         };
         let reason = match (finding.present, weight > 0.0) {
-            (true, true) => format!("{} fits it.", finding.name),
+            (true, true) => format!("It explains {}.", finding.name),
             (true, false) => format!("It does not explain {}.", finding.name),
-            (false, _) => format!("{} is expected, and absent.", finding.name),
+            (false, _) => format!("It predicts {}, which is absent.", finding.name),
         };
         // Neither line says anything without the other, so each carries half.
         for evidence in [desk.quote(result, finding.line)?, desk.quote(&annotations, line)?] {
