@@ -68,7 +68,7 @@ def with_asyncio(store: str, at_once: int, tasks: int) -> list[State]:
 
         return run
 
-    async def run_all() -> list[State]:
+    async def run_all() -> list[Any]:
         async with AsyncSqliteSaver.from_conn_string(store) as saver:
             await saver.conn.execute(FULL)
             app, room = graph(saver, node), asyncio.Semaphore(at_once)
