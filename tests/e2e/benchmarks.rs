@@ -69,7 +69,10 @@ fn eval_scores_against_the_labels_and_a_case_that_is_gone_counts_as_a_miss() {
     let suite = suite();
     let eval = || inquest(["eval", "--json"]).arg(suite.path()).run();
     let scores = eval().exits(0).json().remove(0);
-    assert_eq!([&scores["cases"], &scores["top1"], &scores["concluded"]].map(Value::as_f64), [2.0, 1.0, 1.0].map(Some));
+    assert_eq!(
+        [&scores["cases"], &scores["top1"], &scores["concluded"]].map(Value::as_f64),
+        [2.0, 1.0, 1.0].map(Some)
+    );
 
     let path = suite.path().join("labels.csv");
     let labels = fs::read_to_string(&path).unwrap().replace("app/db", "app/web");

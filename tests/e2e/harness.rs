@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use serde_json::Value;
@@ -33,8 +33,6 @@ pub trait Run {
     fn run(&mut self) -> Ran;
     /// Runs it to its end, with this on standard input.
     fn run_with(&mut self, input: impl AsRef<[u8]>) -> Ran;
-    /// Starts it in the background.
-    fn start(&mut self) -> Running;
 }
 
 impl Run for Command {
@@ -48,20 +46,6 @@ impl Run for Command {
         // A command that refuses its input may stop reading it.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
         child.wait_with_output().unwrap().into()
-    }
-
-    fn start(&mut self) -> Running {
-        Running(self.spawn().unwrap())
-    }
-}
-
-/// A background process, killed when dropped.
-pub struct Running(pub Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }
 

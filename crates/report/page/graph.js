@@ -1,6 +1,10 @@
 // The causal graph, laid out by d3-hierarchy, and the slider that replays it.
 
-const BOX = { width: 188, height: 62, gapX: 40, gapY: 10 };
+// Five columns of these fill the page: the symptom, three levels, and evidence.
+const BOX = { width: 184, height: 62, gapX: 38, gapY: 10 };
+// A phone has room for one column, so there the tree is an indented list.
+const NARROW = matchMedia("screen and (max-width: 40rem)");
+const LIST = { width: 220, height: 54, indent: 16, gap: 6 };
 // What an open branch shows before "more": few enough to take in at a glance.
 const SHOWN = { hypotheses: 5, claims: 3 };
 // The printable width of an A4 or Letter page, in CSS pixels.
@@ -38,6 +42,7 @@ class Graph {
       el("div.scroll", {}, this.canvas),
       legend(),
     );
+    NARROW.addEventListener("change", () => this.page && this.draw());
   }
 
   show(page) {
@@ -67,18 +72,16 @@ class Graph {
     this.path = new Set();
     for (let id = this.frame.focus; id; id = this.byId.get(id)?.parent) this.path.add(id);
     const root = d3.hierarchy({ kind: "symptom", key: "symptom" }, (node) => this.below(node));
-    const layout = d3.tree().nodeSize([BOX.height + BOX.gapY, BOX.width + BOX.gapX]);
     const nodes = [];
-    layout.separation((a, b) => (a.parent === b.parent ? 1 : 1.2))(root).eachBefore((node) => nodes.push(node));
-
-    const top = Math.min(...nodes.map((node) => node.x));
-    for (const node of nodes) [node.left, node.top] = [node.y, node.x - top];
-    const width = Math.max(...nodes.map((node) => node.left)) + BOX.width + 16;
-    const height = Math.max(...nodes.map((node) => node.top)) + BOX.height;
+    root.eachBefore((node) => nodes.push(node));
+    const { box, edge } = NARROW.matches ? asList(nodes) : asTree(root, nodes);
+    const width = Math.max(...nodes.map((node) => node.left)) + box.width;
+    const height = Math.max(...nodes.map((node) => node.top)) + box.height;
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
     this.canvas.style.setProperty("--print-zoom", Math.min(1, PAPER_WIDTH / width));
-    const edges = svg("svg", { width, height, "aria-hidden": "true" }, root.links().map(edge));
-    redraw(this.canvas, edges, nodes.map((node) => this.box(node)));
+    const lines = root.links().map((link) => svg("path", { class: `edge ${edgeKind(link)}`, d: edge(link) }));
+    const edges = svg("svg", { width, height, "aria-hidden": "true" }, lines);
+    redraw(this.canvas, edges, nodes.map((node) => this.box(node, box)));
   }
 
   /** All that hangs under a hypothesis in this frame, or under the symptom. */
@@ -96,6 +99,7 @@ class Graph {
       .sort((a, b) => b.confidence - a.confidence);
     const claims = (hypothesis?.claims ?? [])
       .filter((claim) => claim.step < step)
+      .filter((claim, place, all) => all.findIndex(({ reason }) => reason === claim.reason) === place)
       .map((claim) => ({ kind: "claim", key: claim.id, claim }));
     return { hypotheses, claims };
   }
@@ -114,7 +118,7 @@ class Graph {
       const shown = all.filter((child, place) => place < SHOWN[what] || child.onPath);
       return [...shown, { kind: "more", key, label: `${all.length - shown.length} more ${noun}` }];
     };
-    return [...abridge(hypotheses, "hypotheses", "hypotheses"), ...abridge(claims, "claims", "quotes")];
+    return [...abridge(hypotheses, "hypotheses", "hypotheses"), ...abridge(claims, "claims", "reasons")];
   }
 
   standing({ hypothesis }) {
@@ -124,8 +128,8 @@ class Graph {
     return this.frame.pruned.includes(hypothesis.id) ? "pruned" : "open";
   }
 
-  box({ data, left, top }) {
-    const style = { left: `${left}px`, top: `${top}px`, width: `${BOX.width}px`, height: `${BOX.height}px` };
+  box({ data, left, top }, { width, height }) {
+    const style = { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` };
     const content = {
       symptom: () => this.symptomBox(),
       hypothesis: () => this.hypothesisBox(data),
@@ -153,7 +157,7 @@ class Graph {
       el(
         `button.node.hypothesis.${standing}.${node.onPath ? "on-path" : ""}`,
         { type: "button", title: hypothesis.statement, "data-key": key, onclick: () => this.onHypothesis(hypothesis) },
-        el("span.label", {}, hypothesis.label),
+        el("span.label", {}, hypothesis.label.replaceAll("_", " ")),
         el("span.figures", {}, el("b", {}, percent(confidence)), meter(confidence), el("span.tag", {}, STANDINGS[standing])),
       ),
       count > 0 &&
@@ -190,13 +194,30 @@ class Graph {
   }
 }
 
-function edge({ source, target }) {
-  const [x1, y1] = [source.left + BOX.width, source.top + BOX.height / 2];
-  const [x2, y2] = [target.left, target.top + BOX.height / 2];
-  const { claim, onPath } = target.data;
-  const kind = claim ? (claim.weight >= 0 ? "supports" : "refutes") : onPath ? "on-path" : "";
-  const middle = (x1 + x2) / 2;
-  return svg("path", { class: `edge ${kind}`, d: `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}` });
+/** Gives each node its `left` and `top`, and says how large a box is and how an edge runs. */
+function asTree(root, nodes) {
+  const layout = d3.tree().nodeSize([BOX.height + BOX.gapY, BOX.width + BOX.gapX]);
+  layout.separation((a, b) => (a.parent === b.parent ? 1 : 1.2))(root);
+  const top = Math.min(...nodes.map((node) => node.x));
+  for (const node of nodes) [node.left, node.top] = [node.y, node.x - top];
+  const edge = ({ source, target }) => {
+    const [from, to] = [source.top + BOX.height / 2, target.top + BOX.height / 2];
+    const middle = target.left - BOX.gapX / 2;
+    return `M${source.left + BOX.width} ${from}C${middle} ${from} ${middle} ${to} ${target.left} ${to}`;
+  };
+  return { box: BOX, edge };
+}
+
+function asList(nodes) {
+  nodes.forEach((node, row) => ([node.left, node.top] = [node.depth * LIST.indent, row * (LIST.height + LIST.gap)]));
+  const edge = ({ source, target }) =>
+    `M${source.left + LIST.indent / 2} ${source.top + LIST.height}V${target.top + LIST.height / 2}H${target.left}`;
+  return { box: LIST, edge };
+}
+
+function edgeKind({ target: { data } }) {
+  if (data.claim) return data.claim.weight >= 0 ? "supports" : "refutes";
+  return data.onPath ? "on-path" : "";
 }
 
 function legend() {

@@ -19,6 +19,7 @@ const OTHER_ITEMS: usize = 3;
 const CHILDREN: usize = 2;
 const QUOTES: usize = 2;
 const QUOTE_LINES: usize = 4;
+const CALL_CHARS: usize = 120;
 const LINE_CHARS: usize = 300;
 
 /// How to set a report on a terminal.
@@ -148,7 +149,8 @@ impl Screen {
 
     fn quotes(&mut self, quotes: &[Quote], indent: &str) {
         let Some(first) = quotes.first() else { return };
-        self.lines.push(format!("{indent}{}", styled(DIM, &format!("$ {}", first.call))));
+        let call = shortened(&first.call, self.limit(CALL_CHARS));
+        self.lines.push(format!("{indent}{}", styled(DIM, &format!("$ {call}"))));
         for quote in quotes {
             let mut lines = quote.text.lines().filter(|line| !line.trim().is_empty());
             for line in lines.by_ref().take(self.limit(QUOTE_LINES)) {

@@ -1,12 +1,17 @@
 //! The sections that a reader needs in order to check the verdict.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::{Item, Mark, Section, Writer};
-use crate::model::{Candidate, Hypothesis, Opinion, Outcome, Remark, Standing, TransitionKind};
+use crate::model::{
+    Candidate, Hypothesis, Opinion, Outcome, Remark, Report, Standing, TransitionKind,
+};
 
 /// Past these, a ranked list is a reference rather than advice. The JSON has every candidate.
 const CANDIDATES: usize = 5;
+/// Beside a verdict, a rival below this is noise.
+const PLAUSIBLE: f64 = 0.01;
 /// A failed call is the only gap that can be long; the list of requests has them all.
 const UNSEEN: usize = 8;
 /// A large graph refutes dozens of hypotheses that nobody suspected. The graph shows them all.
@@ -22,6 +27,7 @@ impl Writer<'_> {
         let sections = [
             verdict,
             Section::new("Also found", self.candidates(&report.also_found)),
+            Section::new("Less likely", self.less_likely()),
             Section::new("Ruled out", self.ruled_out()),
             Section::new("Backtracks", self.backtracks()),
             Section::new("Dissent", report.dissent.iter().map(|dissent| self.opinion(dissent))),
@@ -58,11 +64,24 @@ impl Writer<'_> {
         candidates.iter().take(CANDIDATES).map(item).collect()
     }
 
-    /// Vetoes first, then what was looked into, then the rest.
+    /// The rest of the differential, beside a verdict.
+    fn less_likely(&self) -> impl Iterator<Item = Item> {
+        let Report { candidates, also_found, .. } = self.report;
+        let rivals = self.report.cause().map_or(&[][..], |_| &candidates[1..]).iter();
+        let told = |it: &&Candidate| it.confidence.get() >= PLAUSIBLE && !also_found.contains(it);
+        let rivals: Vec<_> = rivals.filter(told).cloned().collect();
+        self.candidates(&rivals).into_iter().map(|item| Item { children: Vec::new(), ..item })
+    }
+
+    /// Vetoes first, then what was looked into, then the nearest misses among specific causes.
     fn ruled_out(&self) -> Vec<Item> {
         let is_out = |h: &&Hypothesis| matches!(h.standing, Standing::Refuted | Standing::Vetoed);
         let mut out: Vec<_> = self.report.hypotheses.iter().filter(is_out).collect();
-        out.sort_by_key(|hypothesis| (hypothesis.veto.is_none(), hypothesis.visits == 0));
+        let coarse: BTreeSet<_> =
+            self.report.hypotheses.iter().filter_map(|it| it.parent).collect();
+        out.sort_by_key(|it| {
+            (it.veto.is_none(), it.visits == 0, coarse.contains(&it.id), Reverse(it.confidence))
+        });
         let item = |hypothesis: &Hypothesis| {
             let against = hypothesis.claims.iter().filter(|claim| claim.weight.refutes());
             let why = match &hypothesis.veto {

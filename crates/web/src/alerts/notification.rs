@@ -68,21 +68,21 @@ impl Notification {
     }
 
     /// A case of the alerts alone. Workers with live sources fetch the rest.
+    ///
+    /// It states no start. An alert fires minutes after its fault, so `startsAt` would have the
+    /// tools take the fault itself for normal.
     pub fn case(&self, body: Bytes) -> Result<Case, CaseError> {
         let name = self.firing().find_map(|alert| alert.label("alertname")).unwrap_or("alert");
         let mut symptom = match self.firing().find_map(Alert::summary) {
-            Some(summary) => format!("{name}: {summary}"),
+            Some(summary) => summary.to_owned(),
             None => format!("{name} is firing"),
         };
         if let count @ 2.. = self.firing().count() {
             symptom += &format!(" ({count} alerts)");
         }
         let namespace = self.firing().find_map(|alert| alert.label("namespace"));
-        let manifest = Manifest {
-            namespace: namespace.map(String::from),
-            started_at: self.firing().filter_map(Alert::start).min(),
-            ..Manifest::new(&symptom)
-        };
+        let manifest =
+            Manifest { namespace: namespace.map(String::from), ..Manifest::new(&symptom) };
         Case::from_files(name, &manifest, [("alerts.json", body)])
     }
 }
@@ -115,7 +115,7 @@ mod tests {
     }
 
     #[test]
-    fn the_case_takes_its_symptom_namespace_and_start_from_what_still_fires() {
+    fn the_case_takes_its_symptom_and_namespace_from_what_still_fires() {
         let message = json!({ "alerts": [
             { "status": "resolved", "labels": { "alertname": "Old" }, "startsAt": "2025-01-01T00:00:00Z" },
             {
@@ -126,8 +126,8 @@ mod tests {
         ] });
         let case = parse(message.clone()).case(message.to_string().into()).unwrap();
         let manifest = case.manifest();
-        assert!(manifest.symptom.starts_with("Down: cart is \"down\""), "{manifest:?}");
+        assert!(manifest.symptom.starts_with("cart is \"down\""), "{manifest:?}");
         assert_eq!((&*manifest.domain, manifest.namespace.as_deref()), ("incident", Some("shop")));
-        assert_eq!(manifest.started_at, "2025-01-01T01:00:00.5Z".parse().ok());
+        assert_eq!(manifest.started_at, None);
     }
 }
