@@ -6,6 +6,7 @@
 mod api;
 mod benchmarks;
 mod harness;
+mod hosts;
 mod live;
 mod medicine;
 mod model;
