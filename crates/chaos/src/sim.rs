@@ -160,7 +160,13 @@ async fn clients(world: Arc<World>, cases: u64) -> Result<()> {
     let clients =
         Clients { scenario: &world.scenario, client, history: &world.history, case: &case };
     clients.work().await?;
-    let _ = tokio::time::timeout(GRACE / 2, world.until_idle()).await;
+    let settled = async {
+        world.until_idle().await;
+        // An edit that was on its way when its task ended continues that task.
+        tokio::time::sleep(2 * DELAY).await;
+        world.until_idle().await;
+    };
+    let _ = tokio::time::timeout(GRACE / 2, settled).await;
     clients.collect().await?;
 
     let crew = riddle::crew(riddle::Quiet)?;

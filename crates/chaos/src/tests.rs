@@ -67,6 +67,11 @@ fn the_guarantees_hold_under_everything_and_the_workload_has_every_kind_of_confl
 }
 
 #[test]
+fn a_replica_that_a_peer_began_with_early_changes_is_released() {
+    passes("routes", [5, 13]);
+}
+
+#[test]
 fn one_seed_gives_one_trace() {
     let scenario = scenario("everything");
     let traces = [1, 1, 2, 2].map(|seed| simulate(&scenario, seed).trace());

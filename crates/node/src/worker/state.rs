@@ -83,7 +83,13 @@ impl State {
 
     pub(super) fn receive_from_peer(&mut self, delta: Delta, host: &Host) {
         let task = delta.task.clone();
-        self.holding(&task, host).absorb(delta);
+        let is_new = !self.holdings.contains_key(&task);
+        let holding = self.holding(&task, host);
+        // Changes that wait for their causes are not sent on. Unless the coordinator hears of the
+        // replica, it neither sends those causes nor ever releases it.
+        let report = is_new.then(|| holding.report(&task));
+        holding.absorb(delta);
+        report.into_iter().for_each(|report| self.session.send(Message::Holding(report)));
         self.changed(&task, host);
     }
 
