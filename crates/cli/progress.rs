@@ -46,7 +46,8 @@ impl Progress {
 pub fn activity(task: &v1::Task) -> String {
     let case = task.spec.as_ref().map_or("", |spec| &spec.case_name);
     let progress = task.progress.clone().unwrap_or_default();
-    let roles: Vec<_> = task.jobs.iter().map(|job| job.role.as_str()).collect();
+    let leased = task.jobs.iter().filter(|job| !job.worker.is_empty());
+    let roles: Vec<_> = leased.map(|job| job.role.as_str()).collect();
     let parts = [
         Some(if progress.rounds == 0 {
             "intake".into()
