@@ -5,6 +5,7 @@
 
 mod api;
 mod benchmarks;
+mod cluster;
 mod harness;
 mod hosts;
 mod live;

@@ -8,7 +8,7 @@ CREATE TABLE lease (
 );
 INSERT INTO lease (epoch, holder, sessions, expires) VALUES (0, '', 'nobody', '-infinity');
 
--- Times are microseconds since 1970. `record` is an inquest.v1.Task.
+-- Times are microseconds since 1970. `record` is an inquest.v1.StoredTask.
 CREATE TABLE tasks (
     id TEXT COLLATE "C" PRIMARY KEY,
     idempotency_key BYTEA UNIQUE,

@@ -2,7 +2,7 @@
 CREATE TABLE lease (epoch BIGINT NOT NULL);
 INSERT INTO lease (epoch) VALUES (0);
 
--- Times are microseconds since 1970. `record` is an inquest.v1.Task.
+-- Times are microseconds since 1970. `record` is an inquest.v1.StoredTask.
 CREATE TABLE tasks (
     id TEXT NOT NULL PRIMARY KEY,
     idempotency_key BLOB UNIQUE,

@@ -1,0 +1,116 @@
+use std::fs;
+use std::io::Write;
+
+use serde_json::Value;
+
+use super::{Cases, text, verdict};
+use crate::harness::{Run, inquest};
+use crate::servers::cluster::Cluster;
+use crate::servers::{free_address, wait_until};
+
+#[test]
+fn a_submitted_case_needs_no_shared_disk_and_ends_as_solve_does() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(2));
+    let quiet = cases.quiet_verdicts();
+    let _coordinator = cluster.coordinator(0, &[]);
+    let tasks = cluster.submit(&cases.paths, &[]);
+    drop(cases);
+    let _worker = cluster.worker(&[]);
+    assert_eq!(tasks.iter().map(|task| verdict(&cluster.report(task))).collect::<Vec<_>>(), quiet);
+
+    let listed = cluster.client(&["tasks", "--json"]).run().exits(0).json();
+    assert_eq!(
+        listed.iter().map(|task| text(&task["task"])).collect::<Vec<_>>(),
+        [&tasks[1], &tasks[0]]
+    );
+    let found =
+        cluster.client(&["tasks", "--search", "TILL1", "--state", "concluded"]).run().exits(0);
+    assert_eq!(found.stdout.lines().count(), 2, "{}", found.stdout);
+    assert!(found.stdout.contains("app/till1"));
+    assert!(cluster.client(&["show", &tasks[0]]).run().exits(0).stdout.contains("OOMKilled"));
+}
+
+#[test]
+fn submit_and_watch_end_with_the_status_of_their_cases() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(1));
+    let _nodes = (cluster.coordinator(0, &[]), cluster.worker(&[]));
+    let submit = || cluster.client(&["submit", "--wait", "--json"]);
+    let good = submit().args(&cases.paths).run().exits(0).json().remove(0);
+    assert_eq!(good["candidates"][0]["object"], "app/till0");
+    let watched = cluster.client(&["watch", text(&good["task"]), "--json"]).run().exits(0);
+    assert_eq!(verdict(watched.json().last().unwrap()), verdict(&good));
+
+    let vague =
+        submit().args(["-", "--symptom", "It is slow"]).run_with("$ uptime\nup 3 days\n").exits(3);
+    assert_eq!(vague.json()[0]["outcome"], "inconclusive");
+    let mixed = submit().arg("no-such-case").args(&cases.paths).run().exits(2);
+    assert!(mixed.stderr.contains("no-such-case"));
+    assert_eq!(mixed.json().last().unwrap()["outcome"], "concluded");
+}
+
+#[test]
+fn a_task_that_no_worker_can_serve_says_why_and_can_be_cancelled_and_deleted() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(1));
+    let _nodes = (cluster.coordinator(0, &[]), cluster.worker(&["--labels", "site=lyon"]));
+    let task = &cluster.submit(&cases.paths, &["--require", "site=paris"])[0];
+    cluster.status_when("a reason", |status| status["tasks"][0]["waiting"].is_string());
+    for command in [&["status"][..], &["show", task], &["show", task, "--json"]] {
+        let ran = cluster.client(command).run().exits(0);
+        assert!(ran.stdout.contains("site=paris"), "{command:?}: {ran:?}");
+    }
+    assert_eq!(cluster.client(&["show", task, "--json"]).run().json()[0]["outcome"], Value::Null);
+
+    cluster.client(&["delete", task]).run().exits(2);
+    assert_eq!(
+        cluster.client(&["cancel", task, "--json"]).run().exits(0).json()[0]["outcome"],
+        "cancelled"
+    );
+    cluster.client(&["delete", task]).run().exits(0);
+    assert!(cluster.client(&["show", task]).run().exits(2).stderr.contains("there is no task"));
+}
+
+#[test]
+fn a_full_queue_refuses_a_new_task_but_not_the_repeat_of_one() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(1));
+    let _coordinator = cluster.coordinator(0, &["--max-tasks", "1"]);
+    let key = ["--idempotency-key", "alert-7"];
+    assert_eq!(cluster.submit(&cases.paths, &key), cluster.submit(&cases.paths, &key));
+    let refused = cluster.client(&["submit"]).args(&cases.paths).run().exits(1);
+    assert!(refused.stdout.is_empty() && refused.stderr.contains("full"), "{refused:?}");
+}
+
+#[test]
+fn a_task_is_deleted_when_its_retention_ends() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(2));
+    let _coordinator = cluster.coordinator(0, &["--retention", "1ms"]);
+    let tasks = cluster.submit(&cases.paths, &[]);
+    cluster.client(&["cancel", &tasks[0]]).run().exits(0);
+    let listed = || cluster.client(&["tasks", "--json"]).run().exits(0).json();
+    wait_until("the deletion", || listed().len() == 1);
+    assert_eq!(listed()[0]["task"], tasks[1]);
+}
+
+#[test]
+fn a_case_with_a_50_mb_log_goes_through() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(1));
+    fs::create_dir(cases.paths[0].join("logs")).unwrap();
+    let mut log = fs::File::create(cases.paths[0].join("logs/front.log")).unwrap();
+    // Noise that does not compress, so that the upload is large too.
+    let mut random = fastrand::Rng::with_seed(7);
+    while log.metadata().unwrap().len() < 50_000_000 {
+        let fields: String = (0..200).map(|_| format!(" {}", random.u64(..))).collect();
+        log.write_all(format!("INFO served{fields}\n").as_bytes()).unwrap();
+    }
+    let _nodes = (cluster.coordinator(0, &[]), cluster.worker(&[]));
+    let report = cluster.report(&cluster.submit(&cases.paths, &[])[0]);
+    assert_eq!((text(&report["outcome"]), &report["degraded"]), ("concluded", &Value::Bool(false)));
+    assert_eq!(report["candidates"][0]["object"], "app/till0");
+}
+
+#[test]
+fn a_client_says_which_address_did_not_answer() {
+    let address = free_address().to_string();
+    let ran = inquest(["status", "--patience", "1ms", "--coordinator", &address]).run().exits(1);
+    assert!(ran.stderr.contains(&address) && ran.stderr.contains("refused"), "{}", ran.stderr);
+    inquest(["status", "--coordinator", "ftp://127.0.0.1:1"]).run().exits(2);
+}
