@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use crate::{
-    cause::{Cause, Clue, FAIR, HINT, Kind, PROOF, STRONG, Sign},
+    cause::{Cause, Clue, FAIR, HINT, Kind, PROOF, STRONG, Sign, WEAK},
     causes::KINDS,
     phrase,
     scene::{Object, Said, Scene, Standing},
@@ -103,8 +103,9 @@ fn hear<'s, 'a>(scene: &'s Scene<'a>) -> Heard<'s, 'a> {
 
 fn assess_kind(scene: &Scene<'_>, kind: &'static Kind, heard: &Heard<'_, '_>) -> Vec<Finding> {
     let mut raised: Vec<_> = kind.causes.iter().map(|cause| raise(scene, cause, heard)).collect();
-    let suspected =
-        |(_, clues): &(&Object, &Vec<Clue>)| clues.iter().any(|clue| clue.weight > HINT);
+    let suspected = |(_, clues): &(&Object, &Vec<Clue>)| {
+        clues.iter().map(|clue| clue.weight).sum::<f64>() >= FAIR
+    };
     let suspects: Vec<_> =
         raised.iter().flatten().filter(suspected).map(|(o, _)| o.clone()).collect();
     let mut findings = Vec::new();
@@ -139,8 +140,10 @@ fn raise(scene: &Scene<'_>, cause: &Cause, heard: &Heard<'_, '_>) -> BTreeMap<Ob
                 current.entry(object).or_default().push(clue(phrase.weight.min(FAIR)))
             }
             Standing::Stale(at) if phrase.weight >= STRONG && !said.is_logged() => {
-                let recovery = Clue::new(at, -FAIR, "the object has since got past that");
-                stale.entry(object).or_insert([clue(HINT), recovery]);
+                // It did happen, so it is still named if nothing else is found.
+                let recovery =
+                    Clue::new(at, HINT / 2.0 - WEAK, "the object has since got past that");
+                stale.entry(object).or_insert([clue(WEAK), recovery]);
             }
             Standing::Stale(_) => {}
         }
@@ -160,7 +163,7 @@ fn raise(scene: &Scene<'_>, cause: &Cause, heard: &Heard<'_, '_>) -> BTreeMap<Ob
 
 /// Adds the clues from the signs that look at one suspect.
 fn weigh(scene: &Scene<'_>, finding: &mut Finding) {
-    let is_raised = finding.is_supported() && finding.score() > -HINT;
+    let is_raised = finding.score() >= HINT;
     for sign in finding.cause.signs {
         let (at, weight, reason) = match *sign {
             Sign::Has(_, weight, _) | Sign::Shows(_, weight, _) if weight > 0.0 && !is_raised => {

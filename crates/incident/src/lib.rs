@@ -38,5 +38,7 @@ mod signals;
 mod team;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use team::IncidentTeam;

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use inquest_sources::{Dependency, Kubectl, Level, LogGroup, Recency, Scope, Verb};
 
+pub use self::loose::named_in;
 use self::{table::Header, yaml::Tree};
 use crate::{
     cite::Line,
@@ -39,11 +40,18 @@ pub fn read(facts: &mut Facts, output: Output) {
         _ if call == "case notes" => notes(facts, &lines),
         _ => match Kubectl::parse(&call) {
             Some(command) => kubectl(facts, &command, &text, &lines),
-            None => {
-                let host = shell::read(facts, &call, &lines);
-                by_shape(facts, host.as_ref(), &text, &lines);
-            }
+            None => command(facts, &call, &text, &lines),
         },
+    }
+}
+
+fn command(facts: &mut Facts, call: &str, text: &str, lines: &[Line<'_>]) {
+    let (units, messages) = (facts.units.len(), facts.messages.len());
+    let host = shell::read(facts, call, lines);
+    by_shape(facts, host.as_ref(), text, lines);
+    // The status of a unit ends with its last lines, however old. One that runs has outlived them.
+    if facts.units[units..].iter().map(|unit| unit.running.value).min() == Some(true) {
+        facts.messages[messages..].iter_mut().for_each(|message| message.source = Source::OldLog);
     }
 }
 
@@ -71,10 +79,11 @@ fn kubectl(facts: &mut Facts, command: &Kubectl, text: &str, lines: &[Line<'_>])
     }
 }
 
+/// Of what is merely information, only the port that a program listens on is of use.
 fn log_group(facts: &mut Facts, line: &Line<'_>) {
     let service = line.text.split(' ').next().unwrap_or_default();
     let source = match LogGroup::parse(line.text) {
-        Some(group) if group.level == Level::Info => return,
+        Some(group) if group.level == Level::Info && !group.message.contains("isten") => return,
         Some(group) if group.recency == Recency::Old => Source::OldLog,
         Some(_) => Source::Log,
         None if line.text[service.len()..].starts_with(" last") => Source::Log,

@@ -78,6 +78,13 @@ impl<'a> Scene<'a> {
         for (name, replicas) in &facts.replicas {
             scene.entry(name).replicas = Some(replicas);
         }
+        for subject in
+            facts.messages.iter().flat_map(|message| [&message.about, &message.near]).flatten()
+        {
+            if let Some(name) = scene.workload_of(subject) {
+                scene.entry(name);
+            }
+        }
         let unnamed = scene.likeliest(None);
         if let Some(pod) = facts.pods.get("") {
             scene.entry(unnamed).pods.push(pod);
@@ -129,7 +136,13 @@ impl<'a> Scene<'a> {
     }
 
     pub fn namespace(&self) -> Object {
-        Object::Namespace(self.facts.namespace.clone().unwrap_or_default())
+        let mut failing = self.facts.pods.values().filter(|pod| pod.is_failing());
+        let name = self
+            .facts
+            .namespace
+            .as_ref()
+            .or_else(|| failing.find_map(|pod| pod.namespace.as_ref()));
+        Object::Namespace(name.cloned().unwrap_or_default())
     }
 
     /// No workload is visibly failing, so the fault has to be looked for.
@@ -155,6 +168,7 @@ impl<'a> Scene<'a> {
         let at_stage = |w: &&Workload<'a>| w.pods.iter().any(|pod| pod.stage() == stage);
         let failing = || self.workloads().filter(|workload| workload.is_failing());
         let only = self.workloads().next().filter(|_| self.workloads.len() == 1);
+        let only = self.workloads().find(|w| w.health().is_none() && !w.name.is_empty()).or(only);
         let restarted = || self.workloads().find(|workload| workload.is_troubled());
         let found = failing().find(at_stage).or_else(|| failing().next()).or_else(restarted);
         found.or(only).map_or("", |workload| workload.name)

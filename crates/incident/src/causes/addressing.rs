@@ -15,12 +15,8 @@ pub static KIND: Kind = Kind {
 fn asks(scene: &Scene<'_>, focused: bool) -> Vec<String> {
     let mut calls = scene.logs_of_troubled();
     // A description omits the pod's DNS settings.
-    let cut_off = |w: &&Workload<'_>| {
-        w.says(UNRESOLVED).or(w.says(UNREACHABLE)).is_some_and(|s| s.is_logged())
-    };
-    calls.extend(
-        scene.troubled(&[Stage::Running]).into_iter().filter(cut_off).map(|w| scene.manifest(w)),
-    );
+    let failing = scene.troubled(&[Stage::Running]).into_iter().filter(|w| w.is_failing());
+    calls.extend(failing.map(|workload| scene.manifest(workload)));
     if focused || scene.is_quiet() {
         calls.push(scene.kubectl("describe configmaps"));
     }
@@ -137,9 +133,10 @@ fn unknown_host(scene: &Scene<'_>, address: &Address<'_>) -> Option<Vec<Clue>> {
 
 fn cannot_resolve(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<Vec<Clue>> {
     let said = workload.said.iter().find(|said| said.says(UNRESOLVED) && !said.says(&["pull"]))?;
-    if workload.healthy().is_some() {
+    if workload.healthy().is_some() && scene.services().next().is_some() {
         // Pods that start together look each other up before the Services exist.
-        return said.is_logged().then(|| vec![Clue::new(said.at, HINT, "a name does not resolve")]);
+        let persists = said.is_logged() && scene.alert_on(workload.name).is_some();
+        return persists.then(|| vec![Clue::new(said.at, WEAK, "a name does not resolve")]);
     }
     let lookups = || workload.said.iter().filter(|said| said.says(UNRESOLVED));
     let existing = scene.services().find(|(name, _)| {
@@ -155,9 +152,9 @@ fn cannot_resolve(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<Vec<Clue
 
 fn bypasses_cluster_dns(workload: &Workload<'_>) -> Option<Vec<Clue>> {
     let policy = workload.spec(|spec| spec.own_dns)?;
-    let failure = workload
-        .says(UNRESOLVED)
-        .or_else(|| workload.says(UNREACHABLE).filter(|_| workload.is_failing()))?;
+    let unreachable =
+        || workload.says(UNREACHABLE).filter(|said| said.is_logged() && workload.is_failing());
+    let failure = workload.says(UNRESOLVED).or_else(unreachable)?;
     // The cluster's own DNS server must use the node's.
     if workload.name.contains("dns") {
         return None;
@@ -196,15 +193,14 @@ fn misroute(scene: &Scene<'_>, route: &Route) -> Option<Vec<(Object, Clue)>> {
             .find(|name| alerts().any(|a| names::mentions(a.text, name)))
     };
     let meant = meant_by(scene, route).or_else(alerted)?;
-    if scene.facts.routes.iter().any(|other| other.backend.value == meant) {
+    let is_routed = scene.facts.routes.iter().any(|other| other.backend.value == meant);
+    let is_accused =
+        alerts().any(|alert| names::mentions(alert.text, meant) && alert.text.contains("404"));
+    if route.backend.value == meant || is_routed && !is_accused {
         return None;
     }
     let mut clues = vec![
-        Clue::new(
-            route.backend.at,
-            FAIR,
-            "the route leads to another backend, and no route leads to it",
-        ),
+        Clue::new(route.backend.at, FAIR, "the route leads to another backend"),
         Clue::new(route.path.at, HINT, "these are the requests that it should get"),
     ];
     // A path is often served by a workload of another name. An id is chosen to say what a route is for.

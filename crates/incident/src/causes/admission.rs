@@ -224,8 +224,7 @@ fn service_shut_out(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
 
 /// A refused claim leaves no event either, and one large request need not have filled the quota.
 fn claim_shut_out(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
-    let is_current =
-        |said: &&Said<'_>| !matches!(scene.standing(said, Stage::Scheduling), Standing::Stale(_));
+    let is_current = |said: &&Said<'_>| scene.holds(said, Stage::Scheduling);
     let missing =
         scene.said.iter().filter(|said| said.says(super::storage::NO_CLAIM)).find(is_current);
     let limits = quotas(scene, "requests.storage").chain(quotas(scene, "persistentvolumeclaims"));

@@ -17,7 +17,7 @@ const MOST_NODES: usize = 4;
 
 const RUNTIMES: &[&str] = &["containerd", "crio", "docker"];
 
-fn asks(scene: &Scene<'_>, _: bool) -> Vec<String> {
+fn asks(scene: &Scene<'_>, focused: bool) -> Vec<String> {
     let status = |node: &str, unit: &str| format!("ssh {node} systemctl status {unit}");
     let nodes = || scene.facts.nodes.iter();
     let blames_runtime =
@@ -38,7 +38,7 @@ fn asks(scene: &Scene<'_>, _: bool) -> Vec<String> {
         calls.extend(control_plane.map(|(name, _)| status(name, "kube-scheduler")));
     }
     // Without kube-proxy every pod stays ready, and only its calls to Services fail.
-    if scene.is_quiet() && nodes().all(|(_, node)| node.down().is_none()) {
+    if (focused || scene.is_quiet()) && nodes().all(|(_, node)| node.down().is_none()) {
         let callers = || scene.workloads().filter(|w| w.says(UNREACHABLE).is_some());
         let pods = callers().chain(scene.workloads()).flat_map(|workload| &workload.pods);
         let mut hosts = Vec::new();
@@ -69,7 +69,6 @@ const KUBELET: Cause = Cause {
     remedy: "On {object}: systemctl restart kubelet. If it stops again, read journalctl -u kubelet",
     check: "ssh {name} systemctl status kubelet",
     blames: the_node,
-    vague: true,
     signs: &[
         Finds(|scene| stopped(scene, &["kubelet"])),
         Says(
@@ -95,6 +94,17 @@ const KUBELET: Cause = Cause {
             .collect()
         }),
         Shows(|scene, node| running(scene, node, &["kubelet"]), -STRONG, "the kubelet is running"),
+        Says(&["kubeletnotready"], -FAIR, "it is the kubelet itself that reports the trouble"),
+        Shows(
+            |scene, node| {
+                stopped(scene, RUNTIMES)
+                    .into_iter()
+                    .find(|(host, _)| host == node)
+                    .map(|(_, clue)| clue.at)
+            },
+            -PROOF,
+            "the kubelet cannot work without the container runtime, which has stopped",
+        ),
     ],
     ..Cause::at(Stage::Serving)
 };

@@ -1,6 +1,9 @@
 //! A pod refers to something that is not there, or is not allowed to do what it must.
 
-use super::{database::CANNOT_CONNECT, prelude::*};
+use super::{
+    database::{CANNOT_CONNECT, WRONG_PASSWORD},
+    prelude::*,
+};
 
 pub static KIND: Kind = Kind {
     name: "configuration",
@@ -129,9 +132,7 @@ fn secret_not_found(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<[Clue;
     ];
     let current = |said: &&Said<'_>| {
         let stage = if said.is_logged() { Stage::Running } else { Stage::Starting };
-        said.says(NOT_FOUND)
-            && !said.says(&["pull secret"])
-            && !matches!(scene.standing(said, stage), Standing::Stale(_))
+        said.says(NOT_FOUND) && !said.says(&["pull secret"]) && scene.holds(said, stage)
     };
     let said = workload.said.iter().find(current)?;
     let is_sure = !said.is_logged() && scene.standing(said, Stage::Starting) == Standing::Current;
@@ -154,7 +155,9 @@ fn secret_not_loaded(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<Vec<C
         "no password supplied",
     ];
     let status = workload.stuck_at(Stage::Running).filter(|_| !workload.is_database())?;
-    let complaint = workload.says(UNSET).or_else(|| workload.says(CANNOT_CONNECT))?;
+    let complaint = [UNSET, CANNOT_CONNECT, WRONG_PASSWORD]
+        .iter()
+        .find_map(|phrases| workload.says(phrases))?;
     let spec = workload
         .spec(|spec| spec.containers.iter().any(|c| !c.image.is_empty()).then_some(spec))?;
     let secrets = &scene.facts.secrets;
@@ -166,7 +169,7 @@ fn secret_not_loaded(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<Vec<C
         |name| secrets.iter().find(|(secret, _)| is_named_for(secret, name)).map(|(_, at)| *at);
     let mut clues = vec![
         Clue::new(complaint.at, FAIR, "it fails for want of what a Secret would tell it"),
-        Clue::new(status, HINT, "the pod fails after it starts"),
+        Clue::new(status, FAIR, "the pod fails after it starts"),
     ];
     if let Some(own) = secret_of(workload.name) {
         clues.push(Clue::new(
@@ -174,7 +177,8 @@ fn secret_not_loaded(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<Vec<C
             STRONG,
             "a Secret is named for it, and its pod does not load it",
         ));
-    } else if spec.own_dns.is_none() && scene.addresses(workload).is_empty() {
+    } else if scene.addresses(workload).is_empty() && workload.spec(|spec| spec.own_dns).is_none() {
+        clues.pop();
         let peer =
             scene.workloads().filter(|w| !w.is_database()).find_map(|w| secret_of(w.name))?;
         clues.push(Clue::new(

@@ -87,7 +87,7 @@ const PERMISSION: Cause = Cause {
         ),
         Has(
             |_, w| w.containers().find_map(|c| Some(c.mounts.first()?.at)),
-            WEAK,
+            FAIR,
             "it mounts a volume",
         ),
         FAILS,
@@ -300,8 +300,7 @@ fn file_access_denied(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<[Clu
         "for schema",
         ".sock",
     ];
-    let is_current =
-        |said: &&Said<'_>| !matches!(scene.standing(said, Stage::Running), Standing::Stale(_));
+    let is_current = |said: &&Said<'_>| scene.holds(said, Stage::Running);
     let mut denials =
         workload.said.iter().filter(|said| said.says(DENIED) && !said.says(NOT_A_FILE));
     let said = denials.find(is_current)?;

@@ -29,11 +29,8 @@ fn asks(scene: &Scene<'_>, focused: bool) -> Vec<String> {
     };
     for client in scene.workloads().filter(complains).take(MOST_CLIENTS) {
         calls.extend(scene.describe(client));
-        let loads = client.spec(|spec| Some(&spec.loads).filter(|loads| !loads.is_empty()));
-        let secrets = loads.into_iter().flatten().take(1);
-        calls.extend(
-            secrets.map(|name| scene.kubectl_on(client, &format!("get secrets {name} -o yaml"))),
-        );
+        // What the API server gives of a Secret is masked whole. A manifest shows its host and port.
+        calls.push(format!("cat {}.yaml", client.name));
     }
     calls
 }
@@ -53,7 +50,7 @@ pub const CANNOT_CONNECT: &[&str] = &[
 const NO_MYSQL: &[&str] =
     &["communications link failure", "can't connect to mysql server", "sqlstate[hy000] [2002]"];
 
-const WRONG_PASSWORD: &[&str] = &["access denied for user", "er_access_denied_error"];
+pub const WRONG_PASSWORD: &[&str] = &["access denied for user", "er_access_denied_error"];
 
 const IS_READ_ONLY: &[&str] = &[
     "running with the --read-only option",
@@ -83,7 +80,7 @@ const POOL_IS_EMPTY: &[&str] = &[
 ];
 
 const FAILS: Sign =
-    Has(|_, w| w.stuck_at(Stage::Running), WEAK, "the client fails after it starts");
+    Has(|_, w| w.stuck_at(Stage::Running), FAIR, "the client fails after it starts");
 const CLIENT_ALERT: Sign = Shows(
     |scene, _| {
         scene
@@ -149,7 +146,8 @@ const PORT: Cause = Cause {
             WEAK,
             "the host answers, and nothing listens on the port",
         ),
-        FAILS,
+        Has(|_, w| w.stuck_at(Stage::Running), WEAK, "the client fails after it starts"),
+        Says(IS_FULL, -STRONG, "the server answered, and is full"),
         Says(UNRESOLVED, -FAIR, "the host's name does not resolve, so no port was tried"),
         Says(WRONG_PASSWORD, -STRONG, "the server answered"),
         Has(dials_right_port, -STRONG, "the Service offers the port that it dials"),
@@ -212,10 +210,13 @@ const CONNECTIONS: Cause = Cause {
     ..Cause::at(Stage::Serving)
 };
 
-/// A database logs the failures of all its clients, so its own log blames nobody.
+/// A database logs the failures of all its clients, so its own log blames nobody, unless the login
+/// is that of its own scripts.
 fn the_client(scene: &Scene<'_>, said: &Said<'_>) -> Option<Object> {
-    let is_server =
-        said.is_logged() && scene.workload(said.workload?).is_some_and(Workload::is_database);
+    let speaker = scene.workload(said.workload?)?;
+    let is_own_login =
+        speaker.healthy().is_none() && said.says(&["'localhost' (using password: yes)"]);
+    let is_server = said.is_logged() && speaker.is_database() && !is_own_login;
     the_workload(scene, said).filter(|_| !is_server)
 }
 

@@ -65,7 +65,7 @@ impl Pod {
             ("Running", None) => return None,
             ("Running", Some(true)) => match (self.restarts, self.restarted_lately) {
                 (0, _) | (_, Some(false)) => Health::Healthy,
-                (1, _) | (2, None) => Health::Restarted,
+                (1, _) | (_, None) => Health::Restarted,
                 _ => Health::Failing,
             },
             _ => Health::Failing,

@@ -184,7 +184,8 @@ fn service(facts: &mut Facts, name: &str, described: &Description<'_>) {
                 }
             }
             "Endpoints" => {
-                let has_endpoints = !field.text().value.is_empty();
+                // An address with no port is that of a pod on which a named port did not resolve.
+                let has_endpoints = field.value.contains(':') && !field.value.ends_with(':');
                 service.has_endpoints.get_or_insert(field.line.gives(has_endpoints));
             }
             _ => {}

@@ -2,7 +2,7 @@
 
 use crate::{
     cite::Line,
-    facts::{Facts, Subject},
+    facts::{Facts, Subject, seconds},
     names,
 };
 
@@ -12,9 +12,11 @@ pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
     if let Some(Subject::Pod(_) | Subject::Workload(_)) = about {
         facts.last_named.clone_from(&about);
     }
+    if facts.namespace.is_none() {
+        facts.namespace = namespace(line.text).map(Into::into);
+    }
     if let Some((pod, node)) = assignment(line.text) {
-        let (namespace, pod) = pod.split_once('/').map_or((None, pod), |(ns, pod)| (Some(ns), pod));
-        facts.namespace = facts.namespace.take().or(namespace.map(Into::into));
+        let pod = pod.rsplit('/').next().unwrap_or(pod);
         facts.pod(pod).node.get_or_insert_with(|| node.into());
     }
     // Old versions name the node in the column that says who sent the event.
@@ -25,6 +27,17 @@ pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
         facts.pod(&pod).node.get_or_insert_with(|| node.into());
     }
     facts.report(about, line.at);
+}
+
+/// The namespace in a message, or in the first column of a warning from `kubectl get events -A`.
+fn namespace(text: &str) -> Option<&str> {
+    let introduced = |before| names::names_in(text.split_once(before)?.1).next();
+    let mut words = text.split_whitespace();
+    let column = words.next().zip(words.next()).zip(words.next());
+    let column = column.filter(|((_, age), kind)| *kind == "Warning" && seconds(age).is_some());
+    let assigned = assignment(text).and_then(|(pod, _)| Some(pod.split_once('/')?.0));
+    let name = introduced("namespace \"").or(assigned).or(column.map(|((name, _), _)| name));
+    name.filter(|name| names::is_name(name) && seconds(name).is_none())
 }
 
 /// The pod and the node in the scheduler's `Successfully assigned POD to NODE`.

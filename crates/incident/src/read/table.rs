@@ -109,12 +109,21 @@ fn pod(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     pod.status = Some(row.line.gives((*status).into()));
     pod.ready = Some(ready == containers);
     pod.restarts = restarts;
-    pod.restarted_lately = rest.first().and_then(|age| seconds(age)).map(|age| match since {
-        // Restarts early in a pod's life are those of a system that was still coming up.
-        Some(since) => since < RECENT_RESTART.min(age / 2) || since < JUST_NOW.min(age / 4 * 3),
-        None => age < u64::from(restarts) * RESTART_INTERVAL && restarts > 2,
-    });
+    pod.restarted_lately = rest.first().and_then(|age| is_recent(restarts, since, seconds(age)?));
     Some(())
+}
+
+/// Whether a pod of some age restarted lately. Before version 1.22 the time `since` was not shown.
+fn is_recent(restarts: u32, since: Option<u64>, age: u64) -> Option<bool> {
+    const DAY: u64 = 86_400;
+    match since {
+        // Restarts early in a pod's life are those of a system that was still coming up.
+        Some(since) => {
+            Some(since < RECENT_RESTART.min(age / 2) || since < JUST_NOW.min(age / 4 * 3))
+        }
+        None if restarts > 2 && age < u64::from(restarts) * RESTART_INTERVAL => Some(true),
+        None => (age > u64::from(restarts) * DAY).then_some(false),
+    }
 }
 
 fn controller(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
@@ -220,7 +229,7 @@ fn by_header(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     row.cells.iter().any(|cell| seconds(cell).is_some()).then_some(())?;
     if row.header.has("ENDPOINTS") && !row.header.has("ADDRESSTYPE") {
         let has_endpoints = first != "<none>" && seconds(first).is_none();
-        facts.service(row.name).has_endpoints.get_or_insert(row.line.gives(has_endpoints));
+        facts.service(row.name).has_endpoints = Some(row.line.gives(has_endpoints));
     } else if row.header.has("PROVISIONER") {
         if !row.line.text.contains("no-provisioner") {
             facts.dynamic_classes.insert(row.name.into());

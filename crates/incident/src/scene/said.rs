@@ -71,6 +71,11 @@ impl Scene<'_> {
         }
     }
 
+    /// Whether a message may still be a sign of trouble at a stage.
+    pub fn holds(&self, said: &Said<'_>, stage: Stage) -> bool {
+        !matches!(self.standing(said, stage), Standing::Stale(_))
+    }
+
     /// A node's conditions are always current. Its events are history.
     fn standing_of_node(&self, said: &Said<'_>) -> Standing {
         let is_event = said.text.contains("Normal") || said.text.contains("Warning");

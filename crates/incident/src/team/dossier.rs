@@ -38,6 +38,7 @@ impl Dossier {
         let (namespace, symptom) = (index.namespace.clone(), index.symptom.clone());
         let facts = Facts { namespace, hosts, symptom, host_calls, ..Facts::default() };
         let mut dossier = Self { facts, index, observations: Vec::new(), tried: BTreeSet::new() };
+        dossier.facts.last_named = read::named_in(&dossier.index.symptom);
         let mut seen = desk.seen();
         if dossier.is_small() {
             // A fragment is about whatever was pasted before it.
@@ -88,21 +89,29 @@ impl Dossier {
                 .any(|entry| entry.call.split(' ').take(start.len()).eq(start.iter().copied()))
         };
         let is_answered = match words[..] {
+            ["cat", file] => {
+                let is_it = |call: &str| {
+                    call.starts_with("cat ") && call.rsplit(['/', ' ']).next() == Some(file)
+                };
+                return self.recorded(desk, is_it);
+            }
             _ if !self.index.live.is_empty() => true,
             ["logs", service, ..] => self.index.logs.iter().any(|known| known == service),
             ["kubectl", ..] => !self.is_small() && starts_with(3),
             ["logs" | "alerts" | "metrics" | "topology", ..] => starts_with(1),
+            // Any host will do for a command that names none.
             _ => {
-                // Any host will do for a command that names none.
-                let is_it = |entry: &&Entry| {
-                    entry.call.strip_suffix(call).is_some_and(|h| h.is_empty() || h.ends_with(' '))
-                };
-                let recorded = self.answered().find(is_it).map(|entry| entry.call.clone());
-                return recorded
-                    .filter(|call| !self.tried.contains(call) && desk.recall(call).is_none());
+                return self
+                    .recorded(desk, |known| known == call || known.ends_with(&format!(" {call}")));
             }
         };
         is_answered.then(|| call.to_owned())
+    }
+
+    /// The first recorded call of some sort, unless it has been made.
+    fn recorded(&self, desk: &Desk, is_sought: impl Fn(&str) -> bool) -> Option<String> {
+        let call = &self.answered().find(|entry| is_sought(&entry.call))?.call;
+        (!self.tried.contains(call) && desk.recall(call).is_none()).then(|| call.clone())
     }
 
     /// Makes calls and reads their answers. One that is refused is done without.

@@ -182,7 +182,20 @@ fn weigh_labels(
     has_taint: bool,
 ) -> Option<(f64, &'static str)> {
     let nodes = labelled_workers(scene);
-    let wanted: Vec<_> = nodes.iter().filter(|(_, labels)| wants(workload, labels)).collect();
+    let mut wanted: Vec<_> =
+        nodes.iter().filter(|(_, labels)| wants(workload, labels)).map(|(node, _)| *node).collect();
+    // A selector that holds a node's name is meant for that node, whatever became of its labels.
+    let values = workload
+        .spec(|spec| spec.node_selector.as_ref())
+        .into_iter()
+        .flat_map(|rule| rule.value.values());
+    if wanted.is_empty() {
+        wanted.extend(
+            values
+                .filter_map(|value| scene.facts.nodes.get(value))
+                .filter(|node| !node.control_plane),
+        );
+    }
     let is_known = !nodes.is_empty() && wanted.len() < nodes.len();
     let blamed = match wanted.first() {
         _ if !is_known && has_taint => {
@@ -196,8 +209,8 @@ fn weigh_labels(
                 _ => None,
             };
         }
-        Some(_) if is_known && wanted.iter().all(|(node, _)| node.down().is_some()) => return None,
-        Some((node, _)) if is_known && node.cordoned.is_some() => Obstacle::Cordon,
+        Some(_) if is_known && wanted.iter().all(|node| node.down().is_some()) => return None,
+        Some(node) if is_known && node.cordoned.is_some() => Obstacle::Cordon,
         Some(_) if is_known && has_taint => Obstacle::Taint,
         _ => Obstacle::Labels,
     };

@@ -1,0 +1,181 @@
+//! Runs the team on the cases in `tests/cases`.
+//!
+//! A case is a heading, `=== OUTCOME OBJECT CAUSE: what it shows`, and then a paste. The outcome is
+//! `concludes`, `suspects` (the cause comes first, and nothing is concluded), `ranks` (it comes first)
+//! or, with no object and cause, `clears`. `finds` is `concludes` in a case that is too large to be
+//! read whole, so the experts must ask for the right things.
+
+use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
+
+use inquest_experts::{Crew, Request, rehearse};
+use inquest_reasoning::{Investigation, Outcome, Transition};
+use inquest_sources::Case;
+
+use crate::{IncidentTeam, cause::Sign, causes::KINDS};
+
+fn cases() -> Vec<(String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/tests/cases");
+    let mut cases = Vec::new();
+    for file in fs::read_dir(folder).unwrap() {
+        for case in fs::read_to_string(file.unwrap().path()).unwrap().split("\n=== ") {
+            let (heading, paste) = case.trim_start_matches("=== ").split_once('\n').unwrap();
+            cases.push((heading.to_owned(), paste.to_owned()));
+        }
+    }
+    cases
+}
+
+async fn solve(case: Case, settings: &[&str]) -> Investigation {
+    let crew = Crew::default().with_team(Arc::new(IncidentTeam)).unwrap();
+    let settings = settings.iter().map(|&setting| setting.into()).collect();
+    let task =
+        rehearse(&crew, Arc::new(case), &Request { settings, ..Request::default() }).await.unwrap();
+    assert_eq!(task.verdict().unwrap().missing, []);
+    task
+}
+
+fn best(task: &Investigation) -> String {
+    let best = task.verdict().unwrap().candidates.first();
+    let words = best.into_iter().flat_map(|best| [best.object.as_deref(), best.cause.as_deref()]);
+    words.map(|word| word.unwrap_or("-")).collect::<Vec<_>>().join(" ")
+}
+
+fn is_concluded(task: &Investigation) -> bool {
+    task.verdict().unwrap().outcome == Outcome::Concluded
+}
+
+/// Every link, to show why a case went wrong.
+fn reasons(task: &Investigation) -> String {
+    let belief = task.replica().settled();
+    let links = belief
+        .hypotheses()
+        .flat_map(|h| h.links().map(move |(link, quote)| (h.title(), link, quote)));
+    links
+        .map(|(title, link, quote)| {
+            format!("\n    {title} {} {}: {:.70}", link.weight, link.reason, quote.quote)
+        })
+        .collect()
+}
+
+fn example(name: &str) -> Case {
+    Case::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name), None)
+        .unwrap()
+}
+
+#[tokio::test]
+async fn every_case_ends_as_its_heading_says() {
+    let mut wrong = String::new();
+    for (heading, mut paste) in cases() {
+        let expected = heading.split(": ").next().unwrap();
+        let (outcome, cause) = expected.split_once(' ').unwrap_or((expected, ""));
+        if outcome == "finds" {
+            paste.extend(
+                (0..41).map(|n| format!("\n$ kubectl describe serviceaccount a{n}\nName: a{n}\n")),
+            );
+        }
+        let task = solve(Case::pasted("case", paste, None).unwrap(), &[]).await;
+        let is_right = match outcome {
+            "concludes" | "finds" => best(&task) == cause && is_concluded(&task),
+            "suspects" => best(&task) == cause && !is_concluded(&task),
+            "ranks" => best(&task) == cause,
+            "clears" => !is_concluded(&task),
+            _ => false,
+        };
+        if !is_right {
+            wrong += &format!(
+                "\n{heading}\n  gave {} {}{}",
+                is_concluded(&task),
+                best(&task),
+                reasons(&task)
+            );
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+/// The causes that rest on metrics or on a host's commands need folders, and have their own tests.
+#[test]
+fn every_kubernetes_cause_has_a_case() {
+    const TESTED_APART: [&str; 6] = [
+        "database contention",
+        "performance",
+        "network quality",
+        "host resources",
+        "host services",
+        "ports and names",
+    ];
+    let headings: Vec<_> = cases().into_iter().map(|(heading, _)| heading).collect();
+    let causes =
+        KINDS.iter().filter(|kind| !TESTED_APART.contains(&kind.name)).flat_map(|kind| kind.causes);
+    let has_case =
+        |name: &&str| headings.iter().any(|heading| heading.contains(&format!(" {name}:")));
+    assert_eq!(
+        causes.map(|cause| cause.name).filter(|name| !has_case(name)).collect::<Vec<_>>(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn every_cause_has_its_own_name_its_texts_and_a_place_in_the_manual() {
+    let manual =
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/incidents.md"))
+            .unwrap();
+    let mut names = BTreeSet::new();
+    for cause in KINDS.iter().flat_map(|kind| kind.causes) {
+        assert!(names.insert(cause.name), "{} is there twice", cause.name);
+        assert!(![cause.statement, cause.remedy, cause.check].contains(&""), "{}", cause.name);
+        assert!(
+            manual.contains(&format!("`{}`", cause.name)),
+            "{} is not in the manual",
+            cause.name
+        );
+        for sign in cause.signs {
+            if let Sign::Says(phrases, ..) = sign {
+                assert!(
+                    phrases.iter().all(|phrase| *phrase == phrase.to_lowercase()),
+                    "{}",
+                    cause.name
+                );
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_paste_that_is_cut_anywhere_still_gets_a_verdict() {
+    for (_, paste) in cases().into_iter().filter(|(_, paste)| paste.len() > 900) {
+        let (head, tail) = paste.split_at(paste.floor_char_boundary(paste.len() / 2));
+        solve(Case::pasted("case", format!("{tail}é{head}"), None).unwrap(), &["rounds=1"]).await;
+    }
+}
+
+#[tokio::test]
+async fn the_examples_end_as_the_manual_says() {
+    let checkout = solve(example("checkout-outage"), &[]).await;
+    assert!(is_concluded(&checkout));
+    assert_eq!(best(&checkout), "app/payments service_port_mapping_mismatch");
+    let ticket = solve(example("pasted-ticket.txt"), &[]).await;
+    assert!(is_concluded(&ticket));
+    assert_eq!(best(&ticket), "app/invoice-worker missing_image_pull_secret");
+    assert!(!is_concluded(&solve(example("healthy-cluster"), &[]).await));
+}
+
+#[tokio::test]
+async fn a_misleading_symptom_is_left_by_a_backtrack() {
+    let task = solve(example("misleading-symptom"), &[]).await;
+    let belief = task.replica().settled();
+    let first = task.journal().iter().find_map(|entry| belief.hypothesis(entry.focus?)).unwrap();
+    assert_eq!(first.title(), "application");
+    assert!(
+        task.journal().iter().any(|entry| matches!(entry.transition, Transition::Backtrack { .. }))
+    );
+    assert!(is_concluded(&task));
+    assert_eq!(best(&task), "app/postgres db_connection_exhaustion");
+}
+
+#[tokio::test]
+async fn one_agent_with_every_speciality_keeps_all_its_links() {
+    let task = solve(example("misleading-symptom"), &["team=off"]).await;
+    assert_eq!(best(&task), "app/postgres db_connection_exhaustion");
+    assert!(reasons(&task).contains("container_crash"));
+}
