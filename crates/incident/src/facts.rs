@@ -126,7 +126,10 @@ impl Facts {
     }
 
     pub fn record(&mut self, about: Option<Subject>, at: Cite, source: Source) {
-        let (near, lower) = (self.last_named.clone(), self.text(at).to_ascii_lowercase());
+        let (near, mut lower) = (self.last_named.clone(), self.text(at).to_ascii_lowercase());
+        if lower.contains('\n') {
+            lower = lower.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        }
         self.messages.push(Message { about, near, at, lower, source });
     }
 }

@@ -59,6 +59,13 @@ pub fn workload_of_set(set: &str) -> &str {
     set.rsplit_once('-').filter(|(_, hash)| is_hash(hash)).map_or(set, |(name, _)| name)
 }
 
+/// The StatefulSet behind a claim named `TEMPLATE-NAME-ORDINAL`, if the template has a usual name.
+pub fn stateful_set_of_claim(claim: &str) -> Option<&str> {
+    let (rest, _) = claim.rsplit_once('-').filter(|(_, ordinal)| is_number(ordinal))?;
+    let templates = ["data-", "datadir-", "storage-", "volume-", "persistence-"];
+    templates.iter().find_map(|template| rest.split_once(template)).map(|(_, name)| name)
+}
+
 /// Whether a word can be the name of a Kubernetes object.
 pub fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphanumeric())

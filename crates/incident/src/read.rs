@@ -17,11 +17,12 @@ use std::sync::Arc;
 
 use inquest_sources::{Dependency, Kubectl, Level, LogGroup, Recency, Scope, Verb};
 
-pub use self::loose::named_in;
+pub use self::loose::named_in_prose;
 use self::{table::Header, yaml::Tree};
 use crate::{
     cite::Line,
     facts::{Facts, Output, Source, Subject},
+    names,
 };
 
 pub fn read(facts: &mut Facts, output: Output) {
@@ -49,6 +50,7 @@ fn command(facts: &mut Facts, call: &str, text: &str, lines: &[Line<'_>]) {
     let (units, messages) = (facts.units.len(), facts.messages.len());
     let host = shell::read(facts, call, lines);
     by_shape(facts, host.as_ref(), text, lines);
+    routes::read(facts, lines);
     // The status of a unit ends with its last lines, however old. One that runs has outlived them.
     if facts.units[units..].iter().map(|unit| unit.running.value).min() == Some(true) {
         facts.messages[messages..].iter_mut().for_each(|message| message.source = Source::OldLog);
@@ -90,18 +92,20 @@ fn log_group(facts: &mut Facts, line: &Line<'_>) {
         None => return,
     };
     let is_host = facts.hosts.contains(service);
-    let about =
-        if is_host { Subject::Node(service.into()) } else { Subject::Workload(service.into()) };
+    let about = match names::deployment_of(service) {
+        _ if is_host => Subject::Node(service.into()),
+        Some(_) => Subject::Pod(service.into()),
+        None => Subject::Workload(service.into()),
+    };
     facts.record(Some(about), line.at, source);
 }
 
 fn notes(facts: &mut Facts, lines: &[Line<'_>]) {
-    let first = facts.messages.len();
-    lines
-        .iter()
-        .filter(|line| !line.text.is_empty())
-        .for_each(|line| loose::report(facts, None, *line));
-    facts.messages[first..].iter_mut().for_each(|message| message.source = Source::Notes);
+    for line in lines.iter().filter(|line| !line.text.is_empty()) {
+        let about = named_in_prose(line.text);
+        facts.last_named = about.clone().or(facts.last_named.take());
+        facts.record(about, line.at, Source::Notes);
+    }
 }
 
 /// Splits a text into documents, descriptions, rows and loose lines. `called` is the object that

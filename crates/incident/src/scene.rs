@@ -151,7 +151,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The workload that mounts a claim.
-    pub fn user_of(&self, claim: &str) -> Option<&'a str> {
+    pub fn user_of(&self, claim: &'a str) -> Option<&'a str> {
         let pod = self.facts.claims.get(claim).and_then(|claim| claim.user.as_deref());
         let mounts =
             |w: &&Workload<'a>| w.specs.iter().any(|s| s.claims.iter().any(|c| c == claim));
@@ -160,7 +160,8 @@ impl<'a> Scene<'a> {
             w.pods.iter().any(|pod| !pod.name.is_empty() && claim.ends_with(&pod.name))
         };
         let user = self.workloads().find(mounts).or_else(|| self.workloads().find(named_for));
-        user.map(|workload| workload.name).or(pod.map(|pod| self.workload_of_pod(pod)))
+        let user = user.map(|workload| workload.name).or(pod.map(|pod| self.workload_of_pod(pod)));
+        user.or_else(|| names::stateful_set_of_claim(claim).filter(|_| self.facts.pods.is_empty()))
     }
 
     /// The workload that an unnamed fragment is most likely about, given the stage that it speaks of.

@@ -261,8 +261,8 @@ fn killed_for_memory(workload: &Workload<'_>) -> Option<[Clue; 1]> {
     if let Some(at) = workload.in_state(&["OOMKilled"]) {
         return Some([Clue::new(at, PROOF, "the container was killed for its memory")]);
     }
-    let is_unexplained =
-        workload.healthy().is_none() && workload.says(&["liveness probe"]).is_none();
+    let has_recovered = workload.health().is_some() && !workload.is_failing();
+    let is_unexplained = !has_recovered && workload.says(&["liveness probe"]).is_none();
     let at = exit_code(workload, |code| code == 137).filter(|_| is_unexplained)?;
     Some([Clue::new(at, FAIR, "the container got SIGKILL, which is what the kernel sends")])
 }

@@ -226,7 +226,12 @@ fn pull_fails(workload: &Workload<'_>) -> Option<[Clue; 1]> {
         )]);
     }
     let status = workload.in_state(&["ErrImagePull", "ImagePullBackOff"]);
-    let event = workload.says(&["back-off pulling image", "errimagepull", "imagepullbackoff"]);
+    let event = workload.says(&[
+        "back-off pulling image",
+        "errimagepull",
+        "imagepullbackoff",
+        "failing to pull image",
+    ]);
     let at = status.or(event.filter(|_| workload.health().is_none()).map(|said| said.at))?;
     Some([Clue::new(at, HINT, "the pod is waiting for its image")])
 }

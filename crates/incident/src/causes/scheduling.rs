@@ -78,7 +78,7 @@ const SELECTOR: Cause = Cause {
     remedy: "Correct the nodeSelector of {object}, or label a node to match it",
     check: "kubectl get nodes --show-labels; kubectl get pod POD -o yaml",
     signs: &[
-        Finds(|scene| blocked_by(scene, Obstacle::Labels)),
+        Finds(selector_or_affinity),
         Has(
             |scene, w| node_rule(scene, w).unmet_selector,
             FAIR,
@@ -205,3 +205,14 @@ const ANTI_AFFINITY: Cause = Cause {
     ],
     ..Cause::at(Stage::Scheduling)
 };
+
+/// One message stands for both. Selectors are the commoner, so they come first unless the message
+/// speaks of affinity alone.
+fn selector_or_affinity(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
+    let mut found = blocked_by(scene, Obstacle::Labels);
+    for (_, clue) in found.iter_mut().filter(|(_, clue)| clue.weight > 0.0) {
+        let names_it = scene.facts.text(clue.at).to_ascii_lowercase().contains("selector");
+        clue.weight += if names_it { HINT / 2.0 } else { -HINT / 2.0 };
+    }
+    found
+}

@@ -1,13 +1,19 @@
 //! Lines that stand by themselves: events in any layout, lines of a log, and prose.
 
 use crate::{
-    cite::Line,
+    cite::{Cite, Line},
     facts::{Facts, Subject, seconds},
     names,
 };
 
+/// An event's type and its object come within this many words in every layout.
+const LEADING_WORDS: usize = 12;
+
 /// Records a line as a message about `subject`, or else about whatever the line itself names.
 pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
+    if continues_event(facts, line) {
+        return;
+    }
     let about = subject.cloned().or_else(|| named_in(line.text));
     if let Some(Subject::Pod(_) | Subject::Workload(_)) = about {
         facts.last_named.clone_from(&about);
@@ -46,15 +52,58 @@ fn assignment(text: &str) -> Option<(&str, &str)> {
     Some((words.next()?, words.nth(1)?))
 }
 
+/// Joins a line to the event above it, if it is the rest of that event's message.
+fn continues_event(facts: &mut Facts, line: Line<'_>) -> bool {
+    /// No message of Kubernetes' is longer, so more is something else.
+    const LONGEST_EVENT: usize = 2000;
+    let is_event = |text: &str| {
+        text.split_whitespace().take(LEADING_WORDS).any(|word| matches!(word, "Normal" | "Warning"))
+    };
+    let Some(above) = facts.messages.last().filter(|above| above.at.output == line.at.output)
+    else {
+        return false;
+    };
+    let gap = facts.text(Cite { start: above.at.end, end: line.at.start, ..line.at });
+    let is_next = gap.trim().is_empty() && gap.matches('\n').count() == 1;
+    let at = Cite { start: above.at.start, ..line.at };
+    if !is_next
+        || at.end - at.start > LONGEST_EVENT
+        || !is_event(facts.text(above.at))
+        || is_event(line.text)
+    {
+        return false;
+    }
+    let about = facts.messages.pop().and_then(|above| above.about);
+    facts.report(about, at);
+    true
+}
+
+/// The object that a sentence is about. People name a pod with no word to say that it is one.
+pub fn named_in_prose(text: &str) -> Option<Subject> {
+    const MACHINES: [&str; 8] =
+        ["node", "worker", "master", "plane", "pool", "ubuntu", "centos", "utf"];
+    let is_pod = |word: &&str| {
+        let workload = names::workload_of_pod(word);
+        let is_machine =
+            MACHINES.iter().any(|machine| workload.ends_with(machine)) || word.starts_with("ip-");
+        let has_digit = word[workload.len()..].contains(|c: char| c.is_ascii_digit());
+        names::is_name(word) && has_digit && workload.ends_with(char::is_alphabetic) && !is_machine
+    };
+    // A dot would make it part of a version or of a host's name.
+    let mut words =
+        text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    named_in(text).or_else(|| {
+        words.find(|word| !word.contains('.') && is_pod(word)).map(|pod| Subject::Pod(pod.into()))
+    })
+}
+
 /// The object that a line is about.
-pub fn named_in(text: &str) -> Option<Subject> {
+fn named_in(text: &str) -> Option<Subject> {
     event_object(text).or_else(|| named_pod(text).map(|pod| Subject::Pod(pod.into())))
 }
 
 /// The `OBJECT` cell of `kubectl get events`, or the `NAME` and `KIND` cells of old versions.
 fn event_object(text: &str) -> Option<Subject> {
-    /// The object comes before the message in every layout.
-    const LEADING_WORDS: usize = 12;
     let words: Vec<_> = text.split_whitespace().take(LEADING_WORDS).collect();
     let joined = words.iter().find_map(|word| {
         let (kind, name) = word.trim_matches(['`', '"', ':', ',']).split_once('/')?;
@@ -90,5 +139,15 @@ fn named_pod(text: &str) -> Option<&str> {
         // In prose, any word may follow `in pod`.
         (before.ends_with('"') || pod.contains('-') || rest.contains(['_', '/'])).then_some(pod)
     });
-    introduced.or_else(|| names::names_in(text).find(|word| names::deployment_of(word).is_some()))
+    // The kubelet writes `POD_NAMESPACE(UID)`.
+    let qualified = || {
+        let mut words =
+            text.split([' ', '"']).filter_map(|word| word.split_once('(')?.0.split_once('_'));
+        words.find(|(pod, namespace)| {
+            pod.contains('-') && names::is_name(pod) && names::is_name(namespace)
+        })
+    };
+    introduced
+        .or_else(|| Some(qualified()?.0))
+        .or_else(|| names::names_in(text).find(|word| names::deployment_of(word).is_some()))
 }

@@ -121,6 +121,10 @@ impl Reader {
             |line: &Line<'_>| matches!(line.field(), Some(("Container ID" | "Image", _)));
         if matches!(key, "State" | "Last State") {
             self.in_bad_state = key == "State" && field.value != "Running";
+            if key == "State" && !self.in_bad_state {
+                // A fragment may have lost its `Status:` line.
+                self.phase.get_or_insert_with(|| field.text());
+            }
         } else if names::is_name(key) && field.below.first().is_some_and(opens_container) {
             let container = Container { init: self.in_init, ..Container::default() };
             self.spec.containers.push(container);
@@ -137,7 +141,8 @@ impl Reader {
 
     fn reason(&mut self, field: Field<'_>) {
         self.messages.push(field.line.at);
-        let of_pod = self.spec.containers.is_empty() && self.phase.is_some();
+        let of_pod = self.phase.as_ref().is_some_and(|phase| phase.value == "Failed")
+            && self.spec.containers.is_empty();
         if (self.in_bad_state || of_pod) && field.value != "Completed" && self.waiting.is_none() {
             let prefix = if self.in_init { "Init:" } else { "" };
             self.waiting = Some(field.line.gives(format!("{prefix}{}", field.value)));

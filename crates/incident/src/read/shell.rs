@@ -51,12 +51,10 @@ fn read_units(facts: &mut Facts, host: Option<&str>, lines: &[Line<'_>]) {
                     |name: &str| Unit { host: host.map(Into::into), name: name.into(), running };
                 facts.units.extend(name.take().map(unit));
             }
-            None => {
-                let title =
-                    line.text.split(' ').take(2).find_map(|word| word.strip_suffix(".service"));
-                name = title.or(name);
+            _ => {
+                let title = line.text.split_once(".service - ").map(|(start, _)| start);
+                name = title.and_then(|start| start.rsplit(' ').next()).or(name);
             }
-            Some(_) => {}
         }
     }
 }

@@ -97,6 +97,10 @@ fn pod(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
         let of = Some(Subject::Pod(row.name.into()));
         facts.specs.push(crate::facts::Spec { of, labels: Some(labels), ..Default::default() });
     }
+    // Its next row will say `CrashLoopBackOff`, and no longer why.
+    if *status == "OOMKilled" {
+        facts.report(Some(Subject::Pod(row.name.into())), row.line.at);
+    }
     let pod = facts.pod(row.name);
     pod.namespace = pod.namespace.take().or(row.namespace.map(Into::into));
     let node = rest.get(2).filter(|node| names::is_name(node));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use inquest_belief::{EvidenceId, Flaw, ObservationId, Status};
 use inquest_experts::{Desk, ExpertError, Observed};
-use inquest_sources::{Entry, Index};
+use inquest_sources::{Entry, Index, Kubectl, Scope};
 
 use crate::{
     cite::Cite,
@@ -35,10 +35,11 @@ impl Dossier {
         let hosts = index.hosts.iter().cloned().collect();
         let calls = index.entries.iter().map(|entry| entry.call.clone());
         let host_calls = calls.filter(|call| crate::hosts::is_host_command(call)).collect();
-        let (namespace, symptom) = (index.namespace.clone(), index.symptom.clone());
+        let namespace = index.namespace.clone().or_else(|| only_namespace(&index));
+        let symptom = index.symptom.clone();
         let facts = Facts { namespace, hosts, symptom, host_calls, ..Facts::default() };
         let mut dossier = Self { facts, index, observations: Vec::new(), tried: BTreeSet::new() };
-        dossier.facts.last_named = read::named_in(&dossier.index.symptom);
+        dossier.facts.last_named = read::named_in_prose(&dossier.index.symptom);
         let mut seen = desk.seen();
         if dossier.is_small() {
             // A fragment is about whatever was pasted before it.
@@ -62,12 +63,13 @@ impl Dossier {
         self.index.entries.iter().filter(|entry| entry.status == inquest_sources::Status::Ok)
     }
 
-    /// The first look: all of a small case, and the overviews of any other.
+    /// The first look: all of a small case, and the overviews and fragments of any other.
     pub async fn survey(&mut self, desk: &mut Desk) {
-        if self.is_small() {
-            let calls = self.answered().map(|entry| entry.call.clone()).collect();
-            self.ask(desk, calls).await;
-        }
+        // No role would think of asking for a fragment.
+        let parts =
+            self.answered().filter(|entry| self.is_small() || entry.call.starts_with("case "));
+        let calls = parts.take(SMALL_CASE).map(|entry| entry.call.clone()).collect();
+        self.ask(desk, calls).await;
         let scene = Scene::new(&self.facts);
         let lists =
             ["pods -o wide", "deployments", "statefulsets", "services -o wide", "endpoints"];
@@ -137,5 +139,15 @@ impl Dossier {
         let observation = self.observations.get(at.output).ok_or(Flaw::Unknown("observation"))?;
         let length = self.facts.text(at).floor_char_boundary(LONGEST_QUOTE);
         desk.findings.quote(*observation, at.start..at.start + length)
+    }
+}
+
+/// The namespace of the recorded commands, if all that name one agree.
+fn only_namespace(index: &Index) -> Option<String> {
+    let scopes = index.entries.iter().filter_map(|entry| Some(Kubectl::parse(&entry.call)?.scope));
+    let mut stated: BTreeSet<_> = scopes.filter(|scope| *scope != Scope::Unstated).collect();
+    match stated.pop_first()? {
+        Scope::In(namespace) if stated.is_empty() => Some(namespace),
+        _ => None,
     }
 }
