@@ -17,6 +17,9 @@ pub fn asks(scene: &Scene<'_>, _: bool) -> Vec<String> {
     calls.into_iter().filter(|_| scene.is_quiet()).map(Into::into).collect()
 }
 
+/// With no sign of the kind of fault, an origin must be three times all the others together.
+const SOLE_SHARE: f64 = 0.75;
+
 const CPU_OVERLOAD: Cause = Cause {
     name: "pod_cpu_overload",
     statement: "{object} has run out of CPU, and its callers wait for it",
@@ -122,7 +125,8 @@ fn as_the_whole_answer(
         let clue = |at: &Cite| Clue::new(*at, HINT * origin.share, "it is worse than usual");
         return against(object, origin.excess.lines.first().map(clue));
     }
-    against(object, clues_of(origin, trouble, origin.is_clear() && scene.facts.pods.is_empty()))
+    let enough = origin.is_clear() && origin.share >= SOLE_SHARE && scene.facts.pods.is_empty();
+    against(object, clues_of(origin, trouble, enough))
 }
 
 /// The lines that make a service the origin. Unless they are `enough`, they rank it by its share of

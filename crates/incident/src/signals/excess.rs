@@ -50,6 +50,9 @@ pub struct Excess {
     pub certainty: f64,
     /// Whether most requests are as fast as ever.
     pub is_tail_only: bool,
+    /// Whether it is counted, or of a mean, and so adds up along the call graph. One that is
+    /// estimated from quantiles does so only roughly.
+    pub is_additive: bool,
     /// Whether series show it, and not only an alert.
     pub is_measured: bool,
     pub is_alerted: bool,
@@ -63,12 +66,9 @@ impl Excess {
     /// From the readings of one service; `None` if they show no such trouble.
     pub fn of(trouble: Trouble, readings: &[Reading], rate: Option<f64>) -> Option<Self> {
         let all: Vec<&Reading> = readings.iter().filter(|r| trouble.shows_in(r.measure)).collect();
-        let worse: Vec<&Reading> =
-            all.iter().copied().filter(|r| r.is_worse() || is_suspect(r)).collect();
-        // An alert rounds what the series say, so it gives the numbers only where they are silent.
-        let (alerts, series): (Vec<&Reading>, Vec<&Reading>) =
-            worse.iter().partition(|r| r.is_alert());
-        let measured = if series.is_empty() { &alerts } else { &series };
+        let alerts: Vec<&Reading> =
+            all.iter().copied().filter(|r| r.is_alert() && r.is_worse()).collect();
+        let measured = &witnesses(&all, &alerts);
         let rate = rate.unwrap_or(1.0);
         let (each, is_tail_only) = match trouble {
             Trouble::Slow => added_time(measured, &all)?,
@@ -76,18 +76,50 @@ impl Excess {
                 (measured.iter().map(|r| failed_share(r, rate)).reduce(f64::max)?, false)
             }
         };
-        let z = worse.iter().map(|reading| reading.z.unwrap_or(SURE_Z)).fold(0.0, f64::max);
+        let series = || measured.iter().filter(|reading| !reading.is_alert());
+        // An alert with numbers has made the comparison that a `z` stands for.
+        let judges = measured.iter().chain(alerts.iter().filter(|alert| alert.levels.is_some()));
+        let z = judges.map(|reading| reading.z.unwrap_or(SURE_Z)).fold(0.0, f64::max);
         (each > 0.0 && rate > 0.0).then(|| Self {
             each,
             total: each * rate,
             certainty: (z / SURE_Z).min(1.0),
             is_tail_only,
-            is_measured: !series.is_empty(),
+            is_additive: trouble == Trouble::Failing || series().any(|reading| is_mean(reading)),
+            is_measured: series().next().is_some(),
             is_alerted: !alerts.is_empty(),
             has_levels: measured.iter().any(|reading| reading.levels.is_some()),
-            lines: series.iter().chain(&alerts).map(|reading| reading.at).collect(),
+            lines: series().chain(&alerts).map(|reading| reading.at).collect(),
         })
     }
+}
+
+/// The readings that give the size of a trouble, a mean first. An alert rounds what the series say,
+/// and one with no numbers only says to take a small change in them seriously.
+fn witnesses<'r>(all: &[&'r Reading], alerts: &[&'r Reading]) -> Vec<&'r Reading> {
+    let series = || all.iter().copied().filter(|reading| !reading.is_alert());
+    let is_felt = |reading: &&Reading| !alerts.is_empty() && reading.worsening() > Some(0.0);
+    let choices: [Vec<&Reading>; 4] = [
+        series().filter(|reading| reading.is_worse() || is_suspect(reading)).collect(),
+        alerts.iter().copied().filter(|alert| alert.levels.is_some()).collect(),
+        series().filter(is_felt).collect(),
+        alerts.iter().copied().filter(|_| series().next().is_none()).collect(),
+    ];
+    let mut chosen = choices.into_iter().find(|choice| !choice.is_empty()).unwrap_or_default();
+    chosen.sort_by_key(|reading| !is_mean(reading));
+    chosen
+}
+
+fn is_median(reading: &Reading) -> bool {
+    reading.is_any(&MEDIAN)
+}
+
+fn is_tail(reading: &Reading) -> bool {
+    !is_median(reading) && reading.is_any(&TAIL)
+}
+
+fn is_mean(reading: &Reading) -> bool {
+    !is_median(reading) && !is_tail(reading)
 }
 
 fn is_suspect(reading: &Reading) -> bool {
@@ -98,9 +130,6 @@ fn is_suspect(reading: &Reading) -> bool {
 
 /// The rise of the mean, and whether it is all in the tail.
 fn added_time(worse: &[&Reading], all: &[&Reading]) -> Option<(f64, bool)> {
-    let is_median = |reading: &Reading| reading.is_any(&MEDIAN);
-    let is_tail = |reading: &Reading| !is_median(reading) && reading.is_any(&TAIL);
-    let is_mean = |reading: &Reading| !is_median(reading) && !is_tail(reading);
     let rise = |is_kind: &dyn Fn(&Reading) -> bool| {
         let rises = worse.iter().filter(|reading| is_kind(reading));
         // The lowest of several high quantiles stands for the most requests.

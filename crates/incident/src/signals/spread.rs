@@ -11,9 +11,12 @@ use petgraph::{
 use super::{Excess, Signals, Trouble};
 use crate::cite::Cite;
 
-/// Callees with this share of a caller's excess explain it. It is far below 1 because a callee's
-/// own clock misses the time on the wire, retries and the queue that builds up in its caller.
-const EXPLAINING_SHARE: f64 = 0.2;
+/// Callees with this share of a caller's excess explain it.
+const EXPLAINING_SHARE: f64 = 0.5;
+
+/// The same where the excess is estimated from quantiles, which miss much of a callee's: one
+/// request waits for many calls, and for the time on the wire.
+const ROUGH_EXPLAINING_SHARE: f64 = 0.2;
 
 /// Callees that add up to this share of a caller's excess are slow in their own right.
 const WHOLE_SHARE: f64 = 0.75;
@@ -85,23 +88,29 @@ impl<'a> Spread<'a> {
 
     /// The share of a service's excess that its callees have.
     fn explained_share(&self, service: &str) -> f64 {
-        let callees = self.troubled_callees(service);
-        callees.iter().map(|callee| self.troubled[callee].total).sum::<f64>()
-            / self.troubled[service].total
+        let own = &self.troubled[service];
+        let share = |callee: &Excess| match own.has_levels && callee.has_levels {
+            true => {
+                callee.total * callee.certainty / (own.total * own.certainty).max(f64::MIN_POSITIVE)
+            }
+            // Alerts with no numbers can only be followed to the deepest service that has one.
+            false => 1.0,
+        };
+        self.troubled_callees(service).iter().map(|callee| share(&self.troubled[callee])).sum()
     }
 
     fn is_explained(&self, service: &str) -> bool {
-        self.explained_share(service) >= EXPLAINING_SHARE
+        let is_additive = self.troubled[service].is_additive;
+        self.explained_share(service)
+            >= if is_additive { EXPLAINING_SHARE } else { ROUGH_EXPLAINING_SHARE }
     }
 
     /// The callees that only look slow, because they wait for a delayed caller to send and to
     /// acknowledge: many at once, or one that still serves its other callers well.
     fn echoes(&self, caller: &str) -> Vec<&'a str> {
         let own = &self.troubled[caller];
-        if self.trouble != Trouble::Slow
-            || own.is_tail_only
-            || self.explained_share(caller) >= WHOLE_SHARE
-        {
+        // An excess that adds up needs no such guess: what the callees have is simply too little.
+        if own.is_additive || own.is_tail_only || self.explained_share(caller) >= WHOLE_SHARE {
             return Vec::new();
         }
         let mut callees = self.troubled_callees(caller);
@@ -153,12 +162,16 @@ impl<'a> Spread<'a> {
         };
         let mut nodes: Vec<NodeIndex> =
             kosaraju_scc(&blames).into_iter().filter(is_closed).flatten().collect();
+        if nodes.iter().any(|&node| self.troubled[blames[node]].has_levels) {
+            nodes.retain(|&node| self.troubled[blames[node]].has_levels);
+        }
         let related = self.signals.below_alerts(self.trouble);
         let size = |node: NodeIndex| {
             let Excess { total, certainty, .. } = self.troubled[blames[node]];
             let is_related = related.is_empty() || related.contains(blames[node]);
             total * certainty * if is_related { 1.0 } else { UNRELATED }
         };
+        nodes.retain(|&node| size(node) > 0.0);
         nodes.sort_by(|&a, &b| size(b).total_cmp(&size(a)).then(a.cmp(&b)));
         let whole: f64 = nodes.iter().map(|&node| size(node)).sum();
         let origin = |node: NodeIndex| {

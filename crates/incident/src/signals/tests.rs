@@ -164,3 +164,24 @@ async fn services_that_call_each_other_in_a_ring_still_give_candidates() {
     ];
     assert_eq!(ranked(&verdict(&files).await).len(), 2);
 }
+
+fn alerts(services: &[&str]) -> String {
+    let alert =
+        |name| format!(r#"{{"labels": {{"alertname": "HighLatency", "service": "{name}"}}}}"#);
+    format!("[{}]", services.iter().map(alert).collect::<Vec<_>>().join(","))
+}
+
+#[tokio::test]
+async fn an_alert_with_no_numbers_does_not_outweigh_the_series_of_a_callee() {
+    let metrics = metrics(&[("web/p90_latency", 22.0), ("cart/p90_latency", 30.0)]);
+    let files =
+        [("metrics.csv", &*metrics), ("topology.csv", CALLS), ("alerts.json", &alerts(&["web"]))];
+    assert_eq!(concluded(&verdict(&files).await), Some(("app/cart", "slow_service")));
+}
+
+#[tokio::test]
+async fn alerts_alone_rank_the_deepest_service_and_conclude_nothing() {
+    let verdict =
+        verdict(&[("topology.csv", CALLS), ("alerts.json", &alerts(&["web", "cart"]))]).await;
+    assert_eq!((concluded(&verdict), ranked(&verdict)), (None, vec![("app/cart", "slow_service")]));
+}
