@@ -10,6 +10,8 @@ use crate::model::Evidence;
 
 /// About what all excerpts may weigh. With the script and the report, a page stays under 1 MB.
 const BUDGET_BYTES: usize = 250_000;
+/// What JSON adds to each line: its number, brackets and quotes.
+const LINE_OVERHEAD: usize = 12;
 /// Lines kept on each side of a quote, tried in turn until the excerpts fit the budget.
 const CONTEXTS: [usize; 4] = [200, 40, 8, 0];
 /// A line that is not quoted is cut here: minified JSON can put a megabyte on one.
@@ -68,7 +70,7 @@ impl Excerpts {
             let cut = quoted.iter().map(|(&key, (lines, at))| (key, lines.around(at, context)));
             excerpts.outputs = cut.collect();
             let lines = excerpts.outputs.values().flat_map(|excerpt| &excerpt.lines);
-            if lines.map(|(_, line)| line.len()).sum::<usize>() <= BUDGET_BYTES {
+            if lines.map(|(_, line)| line.len() + LINE_OVERHEAD).sum::<usize>() <= BUDGET_BYTES {
                 break;
             }
         }

@@ -56,7 +56,7 @@ function newCaseView() {
     field("What is wrong?", el("input", { name: "symptom", placeholder: "Checkout returns 503" })),
     field(
       "Pasted output",
-      el("textarea.mono", { name: "pasted", rows: 14, spellcheck: "false", placeholder: example }),
+      el("textarea.mono", { name: "pasted", rows: 10, spellcheck: "false", placeholder: example }),
       "Commands and their output, logs or events, just as they are. Passwords and tokens are masked.",
     ),
     el("div.pair", {}, field("Or files of output", outputs), field("Or a case folder", folder)),
