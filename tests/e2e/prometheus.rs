@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use inquest_sources::{Case, Manifest, PrometheusSettings, Status, Toolbox};
 
+use crate::harness::{Run, folder, inquest};
 use crate::servers::prometheus::{Prometheus, USERNAME};
 
 const SCRAPES: u64 = 160;
@@ -90,4 +91,24 @@ async fn every_kind_of_query_is_answered_and_only_with_the_password() {
         let output = toolbox.call(call).await;
         assert!(output.status == status && output.text.contains(text), "{call}: {output:?}");
     }
+}
+
+#[test]
+#[ignore = "needs prometheus and promtool"]
+fn the_slow_service_is_found_live_and_again_from_the_recording() {
+    let server = Prometheus::with_history(&shop_history());
+    let settings = format!(
+        "[prometheus]\nurl = {:?}\nusername = {USERNAME:?}\npassword_file = {:?}\n",
+        server.url(),
+        server.password_file()
+    );
+    let folder = folder(&[("sources.toml", &settings)]);
+    let solve = |args: &[&str]| {
+        let ran = inquest(["solve", "--json"]).args(args).current_dir(&folder).run().exits(0);
+        ran.json().remove(0)["candidates"].take()
+    };
+    let live = solve(&["--symptom", "slow", "--sources", "sources.toml", "--record", "case"]);
+    assert_eq!([&live[0]["object"], &live[0]["cause"]], ["app/cart", "slow_service"]);
+    drop(server);
+    assert_eq!(solve(&["case"]), live);
 }
