@@ -39,7 +39,10 @@ pub struct Saturation {
 
 impl Signals {
     pub fn new(facts: &Facts) -> Self {
-        let metrics = facts.lines_of("metrics").filter_map(Reading::of_metric);
+        // The overview and the full list share their lines, and a line is no witness of itself.
+        let mut seen = BTreeSet::new();
+        let lines = facts.lines_of("metrics").filter(|line| seen.insert(line.text));
+        let metrics = lines.filter_map(Reading::of_metric);
         let mut readings: BTreeMap<String, Vec<Reading>> = BTreeMap::new();
         for reading in metrics.chain(facts.lines_of("alerts").filter_map(Reading::of_alert)) {
             readings.entry(reading.object.clone()).or_default().push(reading);
