@@ -62,8 +62,8 @@ pub struct Facts {
     pub closed_policies: Vec<Cited<Selector>>,
     pub claims: BTreeMap<String, Claim>,
     pub volumes: BTreeMap<String, Volume>,
-    /// The storage classes that make volumes on demand.
-    pub dynamic_classes: BTreeSet<String>,
+    /// Whether each storage class makes volumes on demand.
+    pub classes: BTreeMap<String, Cited<bool>>,
     pub quotas: Vec<Quota>,
     pub secrets: BTreeMap<String, Cite>,
     /// The readable entries of each Secret and ConfigMap.

@@ -7,6 +7,7 @@ mod workload;
 
 use std::{collections::BTreeMap, fmt, sync::OnceLock};
 
+use self::said::Progress;
 pub use self::{
     network::Address,
     said::{Said, Standing},
@@ -63,6 +64,8 @@ pub struct Scene<'a> {
     workloads: BTreeMap<&'a str, Workload<'a>>,
     /// Every message, in the order in which it was read.
     pub said: Vec<Said<'a>>,
+    /// By workload and pod.
+    progress: BTreeMap<(Option<&'a str>, Option<&'a str>), Progress>,
     signals: OnceLock<Signals>,
     hosts: OnceLock<Hosts>,
 }
@@ -70,8 +73,14 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub fn new(facts: &'a Facts) -> Self {
         let (signals, hosts) = (OnceLock::new(), OnceLock::new());
-        let mut scene =
-            Self { facts, workloads: BTreeMap::new(), said: Vec::new(), signals, hosts };
+        let mut scene = Self {
+            facts,
+            workloads: BTreeMap::new(),
+            said: Vec::new(),
+            progress: BTreeMap::new(),
+            signals,
+            hosts,
+        };
         for pod in facts.pods.values().filter(|pod| !pod.name.is_empty()) {
             scene.entry(pod.workload()).pods.push(pod);
         }
@@ -98,6 +107,7 @@ impl<'a> Scene<'a> {
             if let Some(workload) = said.workload {
                 scene.entry(workload).said.push(said);
             }
+            scene.progress.entry((said.workload, said.pod)).or_default().note(&said);
             scene.said.push(said);
         }
         scene

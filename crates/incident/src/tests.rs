@@ -58,7 +58,7 @@ fn reasons(task: &Investigation) -> String {
 }
 
 fn example(name: &str) -> Case {
-    Case::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name), None)
+    Case::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples").join(name), None)
         .unwrap()
 }
 

@@ -67,6 +67,8 @@ const CNI: Cause = Cause {
                 "failed to create pod network sandbox",
                 "failed to assign an ip address",
                 "no ip addresses available",
+                "pod sandbox*flannel/subnet.env",
+                "pod sandbox*plugin type=",
             ],
             PROOF,
             "the network plugin fails to set up the pod",

@@ -113,8 +113,17 @@ const PORT_CONFLICT: Cause = Cause {
             STRONG,
             "the program cannot bind its port",
         ),
-        FAILS,
+        Has(
+            |_, w| w.stuck_at(Stage::Running).filter(|_| !has_one_container(w)),
+            WEAK,
+            "the pod fails after it starts",
+        ),
         Has(|_, w| w.healthy(), -FAIR, "all its containers are up"),
+        Has(
+            |_, w| w.status().filter(|_| has_one_container(w)),
+            -WEAK,
+            "the pod has only one container",
+        ),
     ],
     ..Cause::at(Stage::Running)
 };
@@ -285,6 +294,7 @@ fn file_access_denied(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<[Clu
         "accessdeniedexception",
         "eacces",
         "is not writable",
+        "attempt to write a readonly database",
         "has wrong ownership",
         "chown*operation not permitted",
         "chmod*operation not permitted",
@@ -310,6 +320,10 @@ fn file_access_denied(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<[Clu
     } else {
         Clue::new(said.at, FAIR, "it is denied a file")
     }])
+}
+
+fn has_one_container(workload: &Workload<'_>) -> bool {
+    workload.pods.iter().all(|pod| pod.containers == Some(1))
 }
 
 fn shared_port(workload: &Workload<'_>) -> Option<[Clue; 1]> {

@@ -57,7 +57,6 @@ const IS_READ_ONLY: &[&str] = &[
     "running with the --super-read-only option",
     "in a read-only transaction",
     "can't write against a read only",
-    "attempt to write a readonly database",
     "notwritableprimary",
 ];
 

@@ -23,6 +23,7 @@ const CANNOT_PULL: Sign = Has(cannot_pull, HINT, "the pod is waiting for its ima
 
 const UNRESOLVED: &[&str] = &[
     "pull*no such host",
+    "failed to resolve reference*no such host",
     "pull*lookup * on *:53",
     "pull*dial tcp: lookup",
     "pull*temporary failure in name resolution",
@@ -42,6 +43,9 @@ const REFUSED: &[&str] = &[
     "pull*invalid username/password",
     "pull*authorization token has expired",
 ];
+
+const NO_PLATFORM: &[&str] =
+    &["no match for platform", "no matching manifest for", "no image found in * for architecture"];
 
 const INCORRECT_REFERENCE: Cause = Cause {
     name: "incorrect_image_reference",
@@ -79,6 +83,7 @@ const INCORRECT_REFERENCE: Cause = Cause {
         Says(&["repository does not exist"], WEAK, "the repository is either missing or private"),
         Finds(|scene| each_workload(scene, official_image_denied)),
         Finds(|scene| each_workload(scene, pull_fails)),
+        Says(NO_PLATFORM, -PROOF, "the image exists, for other platforms"),
         Says(UNRESOLVED, -STRONG, "the registry was never reached"),
         Says(REFUSED, -FAIR, "the registry refused before it looked for the image"),
     ],
@@ -197,15 +202,7 @@ const ARCHITECTURE: Cause = Cause {
     remedy: "Build the image for the node's platform, or select nodes by kubernetes.io/arch",
     check: "docker manifest inspect IMAGE; kubectl get nodes -L kubernetes.io/arch",
     signs: &[
-        Says(
-            &[
-                "no match for platform",
-                "no matching manifest for",
-                "no image found in * for architecture",
-            ],
-            PROOF,
-            "the image has no variant for the node's platform",
-        ),
+        Says(NO_PLATFORM, PROOF, "the image has no variant for the node's platform"),
         Says(&["exec format error"], STRONG, "the kernel cannot run the image's program"),
         Has(|_, w| w.stuck_at(Stage::Running), WEAK, "the container exits as soon as it starts"),
     ],

@@ -40,6 +40,7 @@ pub struct Pod {
     /// As in the `STATUS` column.
     pub status: Option<Cited<String>>,
     pub ready: Option<bool>,
+    pub containers: Option<u32>,
     pub restarts: u32,
     /// Whether the last restart is recent enough to belong to this incident.
     pub restarted_lately: Option<bool>,

@@ -112,6 +112,7 @@ fn pod(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     pod.listed = true;
     pod.status = Some(row.line.gives((*status).into()));
     pod.ready = Some(ready == containers);
+    pod.containers = Some(containers);
     pod.restarts = restarts;
     pod.restarted_lately = rest.first().and_then(|age| is_recent(restarts, since, seconds(age)?));
     Some(())
@@ -140,8 +141,8 @@ fn controller(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     } else if row.header.has("DESIRED") {
         let desired = number(0)?;
         let is_set = row.header.has("READY") && !row.header.has("AVAILABLE");
-        // A Deployment keeps its old ReplicaSets at zero.
-        if is_set && desired == 0 || row.header.has("NODE") && desired == 0 {
+        // A Deployment keeps its old ReplicaSets at zero, and a DaemonSet may match no node.
+        if desired == 0 && (is_set || row.header.has("NODE")) {
             return Some(());
         }
         let name = if is_set { names::workload_of_set(row.name) } else { row.name };
@@ -189,6 +190,7 @@ fn volume(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     let [capacity, modes, "Retain" | "Delete" | "Recycle", status, rest @ ..] = row.cells else {
         return None;
     };
+    let capacity = quantity(capacity)?;
     let claim = rest.first().and_then(|claim| claim.split_once('/'));
     let class = rest.get(usize::from(claim.is_some()));
     let class = class.filter(|class| names::is_name(class) && seconds(class).is_none());
@@ -196,7 +198,7 @@ fn volume(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     volume.status = Some(row.line.gives((*status).into()));
     volume.claim = claim.map(|(_, name)| name.into());
     volume.class = Some(row.line.gives(class.map_or_else(String::new, |&class| class.into())));
-    volume.capacity = quantity(capacity).map(|bytes| row.line.gives(bytes));
+    volume.capacity = Some(row.line.gives(capacity));
     volume.modes = Some(row.line.gives(modes.split(',').map(Into::into).collect()));
     volume.labels = row.labels("LABELS").or(volume.labels.take());
     Some(())
@@ -235,9 +237,9 @@ fn by_header(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
         let has_endpoints = first != "<none>" && seconds(first).is_none();
         facts.service(row.name).has_endpoints = Some(row.line.gives(has_endpoints));
     } else if row.header.has("PROVISIONER") {
-        if !row.line.text.contains("no-provisioner") {
-            facts.dynamic_classes.insert(row.name.into());
-        }
+        facts
+            .classes
+            .insert(row.name.into(), row.line.gives(!row.line.text.contains("no-provisioner")));
     } else if row.header.has("TYPE") && row.header.has("DATA") {
         facts.secrets.insert(row.name.into(), row.line.at);
     } else {

@@ -57,13 +57,56 @@ pub enum Standing {
     Stale(Cite),
 }
 
+/// The last events that show how far a pod has come. Events are listed in order of time, and a paste
+/// often has them without the pod's status.
+#[derive(Debug, Default)]
+pub(super) struct Progress {
+    scheduled: Option<Cite>,
+    /// The kubelet turns to images once the network and the volumes are set up.
+    set_up: Option<Cite>,
+    started: Option<Cite>,
+}
+
+impl Progress {
+    pub(super) fn note(&mut self, said: &Said<'_>) {
+        if said.source != Source::Cluster || !said.text.contains("Normal") {
+            return;
+        }
+        if said.says(&["successfully assigned"]) {
+            self.scheduled = Some(said.at);
+        } else if said.says(&["pulling image", "pulled image", "already present on machine"]) {
+            self.set_up = Some(said.at);
+        } else if said.says(&["started container", "container started"]) {
+            self.started = Some(said.at);
+        }
+    }
+
+    /// The event that shows the pod to have got past what a message complains of.
+    fn past(&self, said: &Said<'_>, stage: Stage) -> Option<Cite> {
+        let later = |at: &Cite| at.output == said.at.output && at.start > said.at.start;
+        match stage {
+            Stage::Scheduling => {
+                [self.scheduled, self.set_up, self.started].into_iter().flatten().find(later)
+            }
+            Stage::Starting if said.says(&["mountvolume", "attach", "sandbox"]) => {
+                self.set_up.filter(later).or(self.started.filter(later))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Scene<'_> {
     /// The standing of a message as a sign of trouble at one stage of a pod's life.
     pub fn standing(&self, said: &Said<'_>, stage: Stage) -> Standing {
         let standing = match (said.workload, stage) {
             (None, _) => self.standing_of_node(said),
             (Some(workload), Stage::Admission) => self.standing_of_controller(workload),
-            (Some(workload), _) => self.standing_of_pods(said, workload, stage),
+            (Some(workload), _) => {
+                let progress = self.progress.get(&(said.workload, said.pod));
+                let past = progress.and_then(|progress| progress.past(said, stage));
+                past.map_or_else(|| self.standing_of_pods(said, workload, stage), Standing::Stale)
+            }
         };
         match (standing, said.source) {
             (Standing::Current, Source::Notes | Source::OldLog) => Standing::Doubtful,

@@ -173,7 +173,14 @@ pub fn impatient(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<Vec<Clue>
     const TOO_SHORT: u32 = 10;
     /// Many on a JVM, or with a small CPU limit, need more than this many.
     const SHORT: u32 = 60;
-    let unanswered = ["refused", "failed to connect", "timeout", "timed out", "deadline exceeded"];
+    let unanswered = [
+        "refused",
+        "failed to connect",
+        "timeout",
+        "timed out",
+        "deadline exceeded",
+        "statuscode: 503",
+    ];
     let failure =
         failures(scene, workload, Purpose::Liveness).into_iter().find(|s| s.says(&unanswered))?;
     let mut clues = vec![Clue::new(failure.at, WEAK, "the probe gets no answer in time")];

@@ -65,12 +65,20 @@ fn compare(
     let waits =
         user.and_then(|user| user.says(super::UNBOUND_CLAIM)).filter(|_| claim.status.is_none());
     let pending = claim.pending().or(waits.map(|said| said.at))?;
-    let is_dynamic = claim
-        .class
-        .as_ref()
-        .is_some_and(|class| scene.facts.dynamic_classes.contains(&class.value));
+    let class = claim.class.as_ref().and_then(|class| scene.facts.classes.get(&class.value));
+    let is_dynamic = class.is_some_and(|class| class.value);
     if is_dynamic && claim.volume.is_none() || user.is_some_and(|user| user.healthy().is_some()) {
         return None;
+    }
+    if scene.facts.volumes.is_empty() {
+        let asked = claim.class.as_ref().filter(|asked| class.is_none() && !asked.value.is_empty());
+        let (asked, other) = asked.zip(scene.facts.classes.values().next())?;
+        return (sought == Mismatch::Class).then(|| {
+            vec![
+                Clue::new(asked.at, FAIR, "this is what the claim asks for"),
+                Clue::new(other.at, WEAK, "the cluster's storage classes have other names"),
+            ]
+        });
     }
     let volumes = scene.facts.volumes.iter();
     let volumes = volumes.filter(|(name, _)| claim.volume.as_ref().is_none_or(|own| own == *name));
