@@ -5,6 +5,7 @@
 
 The logs are made up: eight services, half in JSON, with one failure on the last line of one of them.
 The run counts only if that line is quoted. Each program's best of three runs is taken.
+A child's peak memory is never below this script's own, so small figures are upper bounds.
 """
 
 import json

@@ -9,6 +9,9 @@ use crate::{CaseError, CaseFile, MAX_CASE_BYTES};
 /// Large enough that reading costs little beside scanning. A line is cut at this length.
 const BUFFER_BYTES: usize = 256 << 10;
 
+/// Enough to see past its indentation that a file is one JSON array of entries.
+const START_BYTES: u64 = 64;
+
 /// The columns of an exported log that are read, in the order of a plain line.
 const COLUMNS: [&[&str]; 3] = [
     &["time", "timestamp", "date", "ts", "@timestamp"],
@@ -24,9 +27,10 @@ pub(super) fn of_file(file: &CaseFile, each: &mut dyn FnMut(&[u8])) -> Result<()
         return of_table(file, each);
     }
     let unreadable = |error| CaseError::io(file.origin(), &error);
-    let mut reader = BufReader::with_capacity(BUFFER_BYTES, file.reader()?.take(MAX_CASE_BYTES));
-    let start = reader.fill_buf().map_err(unreadable)?.iter().filter(|b| !b.is_ascii_whitespace());
-    if matches!(start.take(3).collect::<Vec<_>>()[..], [b'[', b'{', b'"']) {
+    let mut start = Vec::new();
+    file.reader()?.take(START_BYTES).read_to_end(&mut start).map_err(unreadable)?;
+    start.retain(|b| !b.is_ascii_whitespace());
+    if start.starts_with(b"[{\"") {
         let entries: Vec<Value> = serde_json::from_str(&file.text()?)
             .map_err(|error| CaseError::json(file.origin(), &error))?;
         for entry in entries {
@@ -34,6 +38,7 @@ pub(super) fn of_file(file: &CaseFile, each: &mut dyn FnMut(&[u8])) -> Result<()
         }
         return Ok(());
     }
+    let mut reader = BufReader::with_capacity(BUFFER_BYTES, file.reader()?.take(MAX_CASE_BYTES));
     // The start of a line that the last buffer ended in.
     let mut carried = Vec::new();
     loop {

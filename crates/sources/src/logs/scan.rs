@@ -153,14 +153,14 @@ impl Scan {
         }
     }
 
-    pub fn finish(self, service: &str, previous: bool) -> Digest {
-        let groups = self.groups.iter().map(|group| LogGroup {
+    pub fn finish(mut self, service: &str, previous: bool) -> Digest {
+        let groups = std::mem::take(&mut self.groups).into_iter().map(|group| LogGroup {
             service: service.to_owned(),
             level: group.level,
             count: group.count,
-            recency: self.recency(group),
+            recency: self.recency(&group),
             previous,
-            message: group.message.clone(),
+            message: group.message,
         });
         Digest {
             groups: groups.collect(),

@@ -52,7 +52,7 @@ fn every_way_to_save_a_log_gives_the_same_overview() {
         (
             "logs/cart.json",
             format!(
-                "[{}]",
+                "[\n  {}\n]",
                 saved(r#"{"line":"LEVEL TEXT","timestamp":"EPOCH000000"}"#).join(",\n")
             ),
         ),

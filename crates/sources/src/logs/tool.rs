@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use super::Logs;
 use crate::{Output, Status, Tool, blocking, shell, text::one_line, workload_of};
 
-/// How many logs are scanned at once. The groups of one scan take 50 MB at the worst.
+/// How many logs are scanned at once. One whose lines all differ holds tens of megabytes.
 const MAX_SCANS: usize = 4;
 
 /// A call of the `logs` tool.
