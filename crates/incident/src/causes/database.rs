@@ -100,7 +100,6 @@ const CREDENTIALS: Cause = Cause {
         Says(WRONG_PASSWORD, STRONG, "the server refuses its login"),
         FAILS,
         Has(|scene, w| scene.alert_on(w.name), WEAK, "an alert names it"),
-        Has(|_, w| w.healthy(), -HINT, "the client is ready"),
     ],
     ..Cause::at(Stage::Serving)
 };
