@@ -139,8 +139,8 @@ mod tests {
         let full = Usage { mount: "/srv/my data".into(), percent: 100 };
         let values =
             |rows: Vec<Cited<Usage>>| rows.into_iter().map(|row| row.value).collect::<Vec<_>>();
-        assert_eq!(values(read("df -h | grep -i dev", rows).blocks), [full.clone()]);
-        assert_eq!(values(read("df -hi", rows).inodes), [full.clone()]);
+        assert_eq!(values(read("df -h | grep -i dev", rows).blocks), std::slice::from_ref(&full));
+        assert_eq!(values(read("df -hi", rows).inodes), std::slice::from_ref(&full));
         assert_eq!(values(read("", &format!("Filesystem Inodes IUsed\n{rows}")).inodes), [full]);
     }
 
