@@ -4,17 +4,23 @@ use std::collections::BTreeMap;
 
 use inquest_belief::{Belief, Usage};
 
-use crate::{Allowance, Driver, Rules, progress::Progress};
+use crate::{Allowance, Charter, Driver, Rules, progress::Progress};
+
+/// One request in the smallest context. A job with less would ask nothing, yet count as a visit.
+const LEAST_JOB_TOKENS: u64 = 4096;
 
 pub(crate) struct Budget<'a> {
     rules: &'a Rules,
     driver: Driver,
     rounds: u32,
     left: Allowance,
+    /// The tokens that let every expert ask once.
+    least_tokens: u64,
 }
 
 impl<'a> Budget<'a> {
-    pub(crate) fn left(rules: &'a Rules, belief: &Belief, progress: &Progress) -> Self {
+    pub(crate) fn left(charter: &'a Charter, belief: &Belief, progress: &Progress) -> Self {
+        let rules = &charter.rules;
         let attempts = || belief.attempts_from(progress.budget_step);
         let used: Usage = attempts().map(|attempt| attempt.usage).sum();
         // The jobs of a step run at the same time, so a step takes as long as its slowest.
@@ -32,7 +38,8 @@ impl<'a> Budget<'a> {
                 .saturating_sub(slowest.into_values().fold(0, u64::saturating_add) / 1000),
         };
         let rounds = rules.rounds.saturating_sub(progress.round - progress.budget_round);
-        Self { rules, driver: progress.driver, rounds, left }
+        let least_tokens = LEAST_JOB_TOKENS * charter.experts.len().max(1) as u64;
+        Self { rules, driver: progress.driver, rounds, left, least_tokens }
     }
 
     /// The budget that leaves no room for another round, if one does.
@@ -51,7 +58,9 @@ impl<'a> Budget<'a> {
             (Driver::Model, Allowance { model_calls: 0, .. }) => {
                 Some(format!("{model_calls} model calls"))
             }
-            (Driver::Model, Allowance { tokens: 0, .. }) => Some(format!("{tokens} tokens")),
+            (Driver::Model, left) if left.tokens < self.least_tokens => {
+                Some(format!("{tokens} tokens"))
+            }
             _ => None,
         }
     }

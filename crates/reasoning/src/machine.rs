@@ -31,7 +31,7 @@ impl<'a> Machine<'a> {
         missing: Vec<Missing>,
     ) -> Self {
         let standings = Standings::of(belief, &charter.rules);
-        let budget = Budget::left(&charter.rules, belief, progress);
+        let budget = Budget::left(charter, belief, progress);
         Self { charter, belief, vector, progress, standings, budget, missing }
     }
 

@@ -3,7 +3,7 @@
 use inquest_belief::{Attempt, Hypothesis, HypothesisId, Op};
 
 use super::Machine;
-use crate::{Duty, Entry, Outcome, Standing, Transition};
+use crate::{Duty, Entry, Missing, Outcome, Standing, Transition};
 
 /// After this many steps in which no job succeeded, the cause is not a passing one.
 const FAILED_STEPS: u32 = 3;
@@ -51,7 +51,7 @@ impl<'a> Machine<'a> {
             return self.out_of(&budget);
         }
         if self.keeps_failing() {
-            return self.give_up(format!("No job has succeeded in {FAILED_STEPS} steps."));
+            return self.give_up_after(&format!("No job has succeeded in {FAILED_STEPS} steps"));
         }
         self.in_new_round(match self.focus() {
             Some(focus) if self.best_open(None).is_some() => {
@@ -77,6 +77,18 @@ impl<'a> Machine<'a> {
         self.give_up(format!("The budget of {budget} is spent."))
     }
 
+    /// Gives up, and names the failure, since that is what the user has to mend.
+    fn give_up_after(&self, what: &str) -> Entry {
+        self.give_up(match self.last_failure() {
+            Some(failure) => format!("{what}: {}.", failure.reason),
+            None => format!("{what}."),
+        })
+    }
+
+    fn last_failure(&self) -> Option<&Missing> {
+        self.missing.last().or(self.progress.missing.last())
+    }
+
     fn begin_at_top(&self) -> Entry {
         match self.best_open(None) {
             Some(focus) => self.investigate(
@@ -86,6 +98,9 @@ impl<'a> Machine<'a> {
             ),
             None if self.level(None).is_empty() => {
                 self.give_up("The lead has no hypothesis to test.".into())
+            }
+            None if self.last_failure().is_some() => {
+                self.give_up_after("No hypothesis passes, and some work did not finish")
             }
             None => self.give_up("Every hypothesis has been tested, and none passes.".into()),
         }
