@@ -34,12 +34,18 @@ impl Reader<'_> {
         all().filter(|observation| told.insert(&observation.call)).map(of).collect()
     }
 
+    /// One remark for each role and reason, so that a lasting fault does not crowd out the others.
     pub(super) fn missing_work(&self) -> Vec<Remark> {
-        let missing = self.dossier.journal.iter().flat_map(|entry| &entry.missing);
-        let remarks = missing.map(|missing| {
+        let mut rounds: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for missing in self.dossier.journal.iter().flat_map(|entry| &entry.missing) {
             let round = self.dossier.round_of(missing.job.step);
-            let text = format!("did not finish round {round}: {}", missing.reason);
-            Remark { by: missing.job.role.clone(), text }
+            rounds.entry((&missing.job.role, &missing.reason)).or_default().insert(round);
+        }
+        let remarks = rounds.into_iter().map(|((role, reason), rounds)| {
+            let noun = if rounds.len() == 1 { "round" } else { "rounds" };
+            let rounds: Vec<_> = rounds.iter().map(ToString::to_string).collect();
+            let text = format!("did not finish {noun} {}: {reason}", rounds.join(", "));
+            Remark { by: role.clone(), text }
         });
         remarks.collect()
     }

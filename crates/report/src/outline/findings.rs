@@ -7,6 +7,7 @@ use super::{Item, Mark, Section, Writer};
 use crate::model::{
     Candidate, Hypothesis, Opinion, Outcome, Remark, Report, Standing, TransitionKind,
 };
+use crate::words::percent;
 
 /// Past these, a ranked list is a reference rather than advice. The JSON has every candidate.
 const CANDIDATES: usize = 5;
@@ -30,7 +31,7 @@ impl Writer<'_> {
             Section::new("Less likely", self.less_likely()),
             Section::new("Ruled out", self.ruled_out()),
             Section::new("Backtracks", self.backtracks()),
-            Section::new("Dissent", report.dissent.iter().map(|dissent| self.opinion(dissent))),
+            Section::new("Dissent", report.dissent.iter().map(|dissent| self.dissent(dissent))),
             Section::new("Could not be seen", self.gaps()),
             Section::new("Warnings", report.warnings.iter().map(warning)),
             Section::new("Edits", report.edits.iter().map(remark)),
@@ -106,6 +107,14 @@ impl Writer<'_> {
     pub(super) fn opinion(&self, opinion: &Opinion) -> Item {
         let label = format!("{} on {}", opinion.role, self.label(opinion.hypothesis));
         Item { confidence: opinion.confidence, ..Item::labelled(label, &opinion.reason) }
+    }
+
+    /// A role's confidence shows no disagreement unless the ruling stands beside it.
+    fn dissent(&self, opinion: &Opinion) -> Item {
+        let ruling = self.report.rulings.iter().rfind(|it| it.hypothesis == opinion.hypothesis);
+        let aside =
+            ruling.and_then(|it| Some(format!("{} ruled {}", it.role, percent(it.confidence?))));
+        Item { aside, ..self.opinion(opinion) }
     }
 
     fn gaps(&self) -> Vec<Item> {
