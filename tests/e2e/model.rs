@@ -93,6 +93,81 @@ fn the_report_shows_the_loser_of_a_dispute_retract_and_never_the_key() {
 }
 
 #[test]
+fn a_role_that_holds_out_is_shown_beside_the_ruling() {
+    let server = Server::start(|asked| match asked.schema() {
+        "answer" => Reply::json(json!({
+            "answers": [{"link": asked.link("hills"), "reply": "It holds.", "stance": "defend"}],
+        })),
+        _ => consultation(asked),
+    })
+    .unwrap();
+    let stdout = solve("examples/nutrition", server.url()).run().exits(0).stdout;
+    let (_, dissent) = stdout.split_once("Dissent").unwrap();
+    let line = dissent.lines().find(|line| line.contains("coach on diet")).unwrap();
+    assert!(line.contains("10%") && line.contains("lead ruled 90%"), "{stdout}");
+}
+
+#[test]
+fn a_task_whose_server_or_tokens_give_out_does_not_claim_to_have_tested_anything() {
+    let reason = |server: &Server, setting| {
+        let mut command = solve("examples/nutrition", server.url());
+        let verdict = command.args(["--json", "--set", setting]).run().exits(3).json().remove(0);
+        verdict["reason"].as_str().unwrap().to_owned()
+    };
+    let revoking = Server::start(|asked| match asked.schema() {
+        "intake" => consultation(asked),
+        _ => Reply::error(401, "revoked"),
+    })
+    .unwrap();
+    let failure = reason(&revoking, "rounds=8");
+    assert!(failure.contains(revoking.url()) && failure.contains("OPENAI_API_KEY"), "{failure}");
+
+    let sound = Server::start(consultation).unwrap();
+    assert_eq!(reason(&sound, "tokens=6000"), "The budget of 6000 tokens is spent.");
+}
+
+#[test]
+fn a_role_that_fails_in_every_round_is_listed_once() {
+    let server = Server::start(|asked| match asked.role().as_str() {
+        "coach" => Reply::error(404, "no such model"),
+        _ => consultation(asked),
+    })
+    .unwrap();
+    let stdout = solve("examples/nutrition", server.url()).run().exits(0).stdout;
+    assert_eq!(stdout.matches("did not finish").count(), 1, "{stdout}");
+    assert!(stdout.contains("coach  did not finish rounds 1, 2"), "{stdout}");
+}
+
+#[test]
+fn a_cache_does_not_hide_that_a_server_was_given_a_larger_context() {
+    let server = Server::start(|asked| match asked.index {
+        0 => Reply::error(400, "the request exceeds the available context size"),
+        _ => consultation(asked),
+    });
+    let (server, cache) = (server.unwrap(), folder(&[]));
+    let mut command = solve("examples/nutrition", server.url());
+    command.args(["--model-context", "4096", "--cache"]).arg(cache.path());
+    assert!(command.run().exits(1).stderr.contains("too small a context"));
+    command.run().exits(0);
+}
+
+#[test]
+fn a_misspelt_tool_and_a_reply_that_is_cut_off_are_named_in_the_report() {
+    let domain = "name = 'garden'\nroles = [{ name = 'soil' }]\n\
+        lead = { name = 'lead', tools = ['record/siol', 'record/*'] }\n";
+    let case = folder(&[
+        ("case.toml", "symptom = 'wilt'\ndomain = 'garden.toml'"),
+        ("garden.toml", domain),
+        ("record/soil.md", "pH 4"),
+    ]);
+    let thinking = json!({"choices": [{"message": {"content": null}, "finish_reason": "length"}]});
+    let server = Server::start(move |_| Reply::body(200, thinking.clone())).unwrap();
+    let stdout = solve(case.path(), server.url()).run().exits(3).stdout;
+    assert!(stdout.contains("`record/siol`") && !stdout.contains("`record/*`"), "{stdout}");
+    assert!(stdout.contains("--model-context"), "{stdout}");
+}
+
+#[test]
 fn a_cached_run_replays_without_its_server() {
     let (server, cache) = (Server::start(consultation).unwrap(), folder(&[]));
     let mut command = solve("examples/nutrition", server.url());
@@ -187,18 +262,24 @@ fn a_real_model_server_runs_an_investigation_to_its_end() {
     let mut server = Process::start("llama-server", &mut llama);
     server.wait_for_log("model loaded");
 
-    let mut command = solve("examples/nutrition", &format!("http://{address}/v1"));
+    // So small a model fills its reply with copies of the case, so a terse case is a quick one.
+    let domain = "name = 'garden'\nlead = { name = 'lead' }\n\
+        roles = [{ name = 'soil', tools = ['record/soil'] }]\n";
+    let case = folder(&[
+        ("case.toml", "symptom = 'Beans wilt'\ndomain = 'garden.toml'"),
+        ("garden.toml", domain),
+        ("record/soil.md", "The soil is dry."),
+    ]);
+    let mut command = solve(case.path(), &format!("http://{address}/v1"));
     command.args(["--json", "--model-context", "4096", "--model-timeout", "1800"]);
-    command.args(
-        ["team=off", "rounds=1", "model_calls=3", "job_seconds=3600"]
-            .map(|setting| format!("--set={setting}")),
-    );
+    command.args(["--set=model_calls=2", "--set=job_seconds=3600"]);
     let verdict = command.run().exits(3).json().remove(0);
 
     // The model is too small to diagnose. A round shows that the lead's reply kept to its schema.
     assert_eq!((&verdict["rounds"], &verdict["degraded"]), (&json!(1), &json!(false)), "{verdict}");
-    assert!(
-        verdict["model_calls"].as_u64() >= Some(2) && verdict["tokens"].as_u64() > Some(1000),
-        "{verdict}"
-    );
+    let costs = verdict["cost"].as_array().unwrap();
+    assert_eq!(costs.len(), 2, "{verdict}");
+    for cost in costs {
+        assert!(cost["model_calls"] == 1 && cost["completion_tokens"].as_u64() > Some(0), "{cost}");
+    }
 }

@@ -9,7 +9,7 @@ use inquest_belief::{
 use inquest_reasoning::{Allowance, Brief, Findings, Rules};
 use inquest_sources::{References, Tool, Toolbox};
 
-use crate::{Domain, Plan, RoleSpec};
+use crate::{Domain, Plan, RoleSpec, domain::grants};
 
 /// A brief, the belief, the role's tools, and its findings so far.
 pub struct Desk {
@@ -179,6 +179,14 @@ impl Desk {
     /// Lets the role call a tool, whatever the domain file says.
     pub(crate) fn grant(&mut self, tool: &str) {
         self.role.tools.push(tool.into());
+    }
+
+    /// The names in the role's list that stand for no tool. A built-in domain lists tools that only
+    /// some cases and workers have, so none of its names count.
+    pub(crate) fn absent_tools(&self) -> Vec<String> {
+        let is_there = |name: &str| self.tools().any(|tool| grants(name, tool.name()));
+        let names = self.role.tools.iter().filter(|name| !self.plan.needs_team && !is_there(name));
+        names.cloned().collect()
     }
 
     pub(crate) fn finish(self, failure: Option<String>) -> (Attempt, Outputs) {

@@ -59,10 +59,13 @@ pub struct RoleSpec {
 impl RoleSpec {
     /// Whether the role may call a tool.
     pub fn may_use(&self, tool: &str) -> bool {
-        self.tools.iter().any(|name| {
-            name.strip_suffix('*').map_or(name == tool, |prefix| tool.starts_with(prefix))
-        })
+        self.tools.iter().any(|name| grants(name, tool))
     }
+}
+
+/// Whether a name in a role's list stands for a tool.
+pub(crate) fn grants(name: &str, tool: &str) -> bool {
+    name.strip_suffix('*').map_or(name == tool, |prefix| tool.starts_with(prefix))
 }
 
 impl Domain {

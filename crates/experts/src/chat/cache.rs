@@ -40,6 +40,10 @@ impl Slot {
         serde_json::from_slice(&tokio::fs::read(&self.file).await.ok()?).ok()
     }
 
+    pub async fn clear(self) -> io::Result<()> {
+        tokio::fs::remove_file(self.file).await
+    }
+
     /// The file appears whole or not at all, since workers may share the folder.
     pub async fn write(self, completion: &Completion) -> io::Result<()> {
         let bytes = serde_json::to_vec(completion)?;

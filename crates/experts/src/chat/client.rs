@@ -149,6 +149,15 @@ impl Client {
         Ok(completion)
     }
 
+    /// Takes a reply out of the cache, so that the server is asked again next time.
+    pub(crate) async fn forget(&self, request: &Request<'_>) {
+        if let Some(cache) = &self.cache
+            && let Err(error) = cache.slot(&self.endpoint, request).clear().await
+        {
+            tracing::warn!(%error, "cannot remove a reply from the response cache");
+        }
+    }
+
     async fn insist(&self, request: &Request<'_>) -> Result<Completion, Fault> {
         // Held through the waits too, so that a server that asks for less gets less.
         let _slot = self.slots.acquire().await;

@@ -33,13 +33,6 @@ pub(super) enum Fault {
     Refused(String),
 }
 
-impl ChatError {
-    /// Whether asking again is useless until a person mends the settings or the server.
-    pub fn is_lasting(&self) -> bool {
-        !matches!(self.fault, Fault::Interrupted(_) | Fault::Silent(_) | Fault::Unavailable(_))
-    }
-}
-
 /// Settings from which no client can be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -56,6 +56,7 @@ impl<'a> Job<'a> {
         let mut may_call =
             !matches!(self.duty, Duty::Challenge(_) | Duty::Answer(_) | Duty::Rule(_));
         if may_call {
+            self.warn_of_absent_tools();
             self.readings.open(self.desk).await;
             // A lead that has no tool but the case has seen all that it can.
             may_call = !prompt::is_leading(&self.duty) || self.desk.tools().count() > 1;
@@ -70,6 +71,13 @@ impl<'a> Job<'a> {
             may_call = self.readings.fetch(self.desk, calls).await;
         }
         Ok(())
+    }
+
+    /// A misspelt name in a domain file would otherwise leave a role blind, with no sign of it.
+    fn warn_of_absent_tools(&mut self) {
+        for tool in self.desk.absent_tools() {
+            self.warn(&format!("may use the tool `{tool}`, but this case has none of that name"));
+        }
     }
 
     fn can_afford_another_step(&self) -> bool {
@@ -119,15 +127,22 @@ impl<'a> Job<'a> {
                     Recorder::new(self.desk, &mut self.labels, &self.duty).record(reply),
                 ));
             }
-            Err(_) if completion.ending == Ending::CutOff => "it was cut off; be brief".into(),
+            Err(_) if completion.ending == Ending::CutOff => {
+                self.warn("ran out of room for a reply; a larger --model-context gives it more");
+                "it was cut off; be brief".into()
+            }
             Err(problem) => problem,
         };
         Ok(Some(Recorded { faults: vec![format!("All of it: {fault}")], ..Recorded::default() }))
     }
 
+    fn is_narrowest(&self) -> bool {
+        self.context <= u64::from(Model::SMALLEST_CONTEXT)
+    }
+
     fn narrow(&mut self) -> Result<(), ExpertError> {
         let (endpoint, least) = (self.client.endpoint(), u64::from(Model::SMALLEST_CONTEXT));
-        if self.context <= least {
+        if self.is_narrowest() {
             return Err(ExpertError(format!(
                 "the model server at {endpoint} has too small a context; give it {least} tokens or more"
             )));
@@ -163,6 +178,10 @@ impl<'a> Job<'a> {
         let completion = timeout_at(self.deadline, self.client.complete(&request)).await;
         let completion =
             completion.map_err(|_| self.too_slow())?.map_err(|e| ExpertError(e.to_string()))?;
+        if completion.ending == Ending::Overflow && self.is_narrowest() {
+            // The user is about to be told to mend the server, and a replay would hide the mending.
+            self.client.forget(&request).await;
+        }
         let usage = &mut self.desk.usage;
         usage.prompt_tokens = usage.prompt_tokens.saturating_add(completion.prompt_tokens);
         usage.completion_tokens = usage.completion_tokens.saturating_add(completion.reply_tokens);

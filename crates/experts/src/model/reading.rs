@@ -10,7 +10,7 @@ use super::reply::Call;
 use crate::{Desk, Observed, Refusal};
 
 /// The tool that gives the symptom and an index of the case. No role can work without it.
-const CASE: &str = "case";
+pub(super) const CASE: &str = "case";
 
 /// The most calls of one reply, as its schema says.
 const MOST_CALLS: usize = 4;
@@ -103,6 +103,13 @@ impl Reading {
             }
         }
     }
+}
+
+/// Where the symptom ends in the output of `case`, and the index begins. A symptom's further lines
+/// are indented.
+pub(super) fn end_of_symptom(output: &str) -> usize {
+    let mut ends = output.match_indices('\n').map(|(at, _)| at + 1);
+    ends.find(|&end| !output[end..].starts_with(' ')).unwrap_or(output.len())
 }
 
 /// The calls that the task has made, which this role may read again for nothing.

@@ -11,6 +11,7 @@ use inquest_reasoning::{Duty, Findings};
 use super::labels::Labels;
 use super::locate::Quote;
 use super::page::inline;
+use super::reading::{CASE, end_of_symptom};
 use super::reply::{Call, Cited, Defence, Duplicate, Item, Judgement, Objection, Proposed, Reply};
 use crate::Desk;
 
@@ -226,16 +227,26 @@ impl<'a> Recorder<'a> {
         let refused = |why| format!("the quote {:?} {why}", inline(quote, 200));
         let (observation, range) =
             self.locate(call.trim(), quote).ok_or_else(|| refused("is in no output"))?;
+        if self.is_in_index(&observation, &range) {
+            return Err(refused("is from the index, which is no evidence; make the call instead"));
+        }
         (self.findings.quote(observation.id(), range))
             .map_err(|_| refused("is from a failed call or a reference, and neither is evidence"))
+    }
+
+    /// Every prompt shows the index, so its lines would meet `min_support` with nothing looked at.
+    fn is_in_index(&self, observation: &Observation, range: &Range<usize>) -> bool {
+        let output = self.findings.outputs().get(&observation.output);
+        observation.call == CASE && output.is_some_and(|output| range.end > end_of_symptom(output))
     }
 
     /// Looks in the output that the model names, then in the others, since it may misname one.
     fn locate(&self, call: &str, text: &str) -> Option<(Observation, Range<usize>)> {
         let quote = Quote::new(text);
         let mut observations: Vec<_> = self.belief.observations().map(|(_, it)| it).collect();
-        observations
-            .sort_by_key(|it| (it.guidance || it.status == Status::Failed, it.call != call));
+        observations.sort_by_key(|it| {
+            (it.guidance || it.status == Status::Failed, it.call == CASE, it.call != call)
+        });
         observations.into_iter().find_map(|observation| {
             let output = self.findings.outputs().get(&observation.output)?;
             let found = quote.as_ref().and_then(|quote| quote.find(output));

@@ -210,3 +210,15 @@ async fn the_first_round_is_blind_and_every_schema_is_strict() {
     assert_eq!(["$ref", "oneOf", "anyOf", "allOf", "\"default\"", "\"format\""].map(count), [0; 6]);
     assert!(schema.find("\"evidence\":") < schema.find("\"confidences\":"));
 }
+
+#[tokio::test]
+async fn the_symptom_can_be_evidence_and_the_index_cannot() {
+    let idle = |_: &Asked| {
+        let evidence = ["since May", "calls:", "look bed"].map(|it| cite(it, "supports", "H1"));
+        json!({"evidence": evidence})
+    };
+    let ended = run(&["rounds=1", "team=off"], with_lead(idle)).await;
+
+    assert_eq!(ended.quotes(), ["since May"]);
+    assert!(ended.asked.last().unwrap().prompt().contains("is from the index"));
+}

@@ -47,7 +47,7 @@ impl Tool for Instrument {
         let lines =
             |thing, count| (1..=count).map(|n| format!("{thing}   sign {n}\n")).collect::<String>();
         match call.split_once(' ').unwrap_or_default().1 {
-            "" => Output::ok("symptom: the beans wilt"),
+            "" => Output::ok("symptom: the beans wilt\n  since May\ncalls:\n  look bed\n"),
             "broken" => Output::failed("the probe is broken"),
             "huge" => Output::ok(lines("huge", 20_000)),
             thing if thing.starts_with("no ") => Output::empty(format!("found {thing}")),
