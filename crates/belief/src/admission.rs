@@ -41,8 +41,8 @@ pub struct Checker {
     belief: Arc<Belief>,
     observations: BTreeMap<ObservationId, Observation>,
     evidence: BTreeMap<EvidenceId, LineId>,
-    /// New hypotheses, with their parents.
-    hypotheses: BTreeMap<HypothesisId, Option<HypothesisId>>,
+    /// New hypotheses, each with its parent and its object.
+    hypotheses: BTreeMap<HypothesisId, (Option<HypothesisId>, Option<String>)>,
 }
 
 impl Checker {
@@ -72,16 +72,16 @@ impl Checker {
                 self.evidence.insert(evidence.id(), evidence.line);
             }
             Op::Propose(proposal) => {
-                proposal.parent.map(|parent| self.parent_of(parent)).transpose()?;
-                self.hypotheses.insert(proposal.id(), proposal.parent);
+                proposal.parent.map(|parent| self.place_of(parent)).transpose()?;
+                self.hypotheses.insert(proposal.id(), (proposal.parent, proposal.object.clone()));
             }
-            Op::Visit(id) => self.parent_of(*id).map(drop)?,
-            Op::Revise(revision) => self.parent_of(revision.hypothesis).map(drop)?,
+            Op::Visit(id) => self.place_of(*id).map(drop)?,
+            Op::Revise(revision) => self.place_of(revision.hypothesis).map(drop)?,
             Op::Link(link) if link.author != self.job.role => {
                 return Err(Flaw::Forbidden("signs a link with another role's name"));
             }
             Op::Link(link) => {
-                self.parent_of(link.hypothesis)?;
+                self.place_of(link.hypothesis)?;
                 self.cites(&[link.evidence])?;
             }
             Op::Retract(retraction) => {
@@ -93,12 +93,12 @@ impl Checker {
             }
             Op::Aggregate(one, other) => {
                 let has_children = |id: &HypothesisId| !self.belief.children(Some(*id)).is_empty();
-                if self.parent_of(*one)? != self.parent_of(*other)?
+                if self.place_of(*one)? != self.place_of(*other)?
                     || has_children(one)
                     || has_children(other)
                 {
                     return Err(Flaw::Forbidden(
-                        "aggregates hypotheses that are not childless siblings",
+                        "aggregates what are not childless siblings about one object",
                     ));
                 }
             }
@@ -130,7 +130,7 @@ impl Checker {
 
     /// Whether an operation may refer to a hypothesis.
     pub fn knows_hypothesis(&self, id: HypothesisId) -> bool {
-        self.parent_of(id).is_ok()
+        self.place_of(id).is_ok()
     }
 
     fn link(&self, hypothesis: HypothesisId, link: LinkId) -> Result<&Link, Flaw> {
@@ -148,9 +148,12 @@ impl Checker {
             .ok_or(Flaw::Unknown("piece of evidence"))
     }
 
-    fn parent_of(&self, id: HypothesisId) -> Result<Option<HypothesisId>, Flaw> {
-        let settled = self.belief.hypothesis(id).map(|hypothesis| hypothesis.parent_id());
-        settled.or_else(|| self.hypotheses.get(&id).copied()).ok_or(Flaw::Unknown("hypothesis"))
+    /// The parent and the object of a hypothesis.
+    fn place_of(&self, id: HypothesisId) -> Result<(Option<HypothesisId>, Option<&str>), Flaw> {
+        let settled =
+            self.belief.hypothesis(id).map(|h| (h.parent_id(), h.proposal().object.as_deref()));
+        let new = || self.hypotheses.get(&id).map(|(parent, object)| (*parent, object.as_deref()));
+        settled.or_else(new).ok_or(Flaw::Unknown("hypothesis"))
     }
 }
 

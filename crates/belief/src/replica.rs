@@ -127,11 +127,16 @@ impl Replica {
         });
         let mut ids: Vec<ChangeId> = undecided.iter().map(|change| change.id).collect();
         ids.sort_unstable();
-        let mut live = Arc::clone(&self.settled);
-        if !ids.is_empty() {
-            admit(Arc::make_mut(&mut live), &self.log, &ids, self.vector());
+        self.settled_with(&ids)
+    }
+
+    /// The settled view as it would be if these attempts were admitted.
+    pub fn settled_with(&self, attempts: &[ChangeId]) -> Arc<Belief> {
+        let mut belief = Arc::clone(&self.settled);
+        if !attempts.is_empty() {
+            admit(Arc::make_mut(&mut belief), &self.log, attempts, self.vector());
         }
-        live
+        belief
     }
 
     /// The digest of the live view. Replicas with equal vectors have equal digests.

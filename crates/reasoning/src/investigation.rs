@@ -133,7 +133,9 @@ impl Investigation {
             edit: self.step.edits + 1,
             ..JobId::new(self.replica.settled().step(), edit.author.trim())
         };
-        let mut findings = Findings::new(job.clone(), self.replica.live(), Outputs::default());
+        // Not the live view, which can hold a hypothesis that the close will reject.
+        let belief = self.replica.settled_with(&self.step.admitted);
+        let mut findings = Findings::new(job.clone(), belief, Outputs::default());
         edit.write(&mut findings)?;
         let (attempt, outputs) = findings.finish();
         self.outputs.absorb(outputs);

@@ -77,3 +77,12 @@ fn a_role_cannot_act_for_another_or_aggregate_a_parent() {
         assert!(matches!(verdict(vec![op.clone()]), Err(Flaw::Forbidden(_))), "{op:?}");
     }
 }
+
+#[test]
+fn the_same_fault_in_two_objects_is_not_one_hypothesis() {
+    let elsewhere = Proposal { object: Some("app/other".into()), ..proposal("oom") };
+    let ops = vec![Op::Propose(elsewhere.clone()), Op::Aggregate(id("oom"), elsewhere.id())];
+    assert!(matches!(verdict(ops), Err(Flaw::Forbidden(_))));
+    let ops = vec![Op::Propose(proposal("memory")), Op::Aggregate(id("oom"), id("memory"))];
+    assert_eq!(verdict(ops), Ok(()));
+}

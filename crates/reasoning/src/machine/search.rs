@@ -1,6 +1,6 @@
 //! Where to look next, and when to stop: conclude, inconclusive, backtrack, drill down, investigate.
 
-use inquest_belief::{Attempt, Hypothesis, HypothesisId, Op};
+use inquest_belief::{Attempt, Hypothesis, HypothesisId, JobId, Op};
 
 use super::Machine;
 use crate::{Duty, Entry, Missing, Outcome, Standing, Transition};
@@ -35,8 +35,13 @@ impl<'a> Machine<'a> {
     /// The first rule that applies.
     pub(super) fn transition(&self) -> Entry {
         let spent = self.budget.spent();
-        if let Some(entry) = self.follow_edit().filter(|_| spent.is_none()) {
-            return self.in_new_round(entry);
+        match self.follow_edit() {
+            Some((_, entry)) if spent.is_none() => return self.in_new_round(entry),
+            // It gets the new budget that it would have got a moment after the end.
+            Some((edit, _)) if edit.step >= self.progress.budget_step => {
+                return self.resume(&edit.role);
+            }
+            _ => {}
         }
         if let Some(cause) = self.conclusion() {
             let Standing { probability, support, .. } = self.standing(cause);
@@ -107,14 +112,13 @@ impl<'a> Machine<'a> {
     }
 
     /// What a person adds is looked at before anything is concluded.
-    fn follow_edit(&self) -> Option<Entry> {
+    fn follow_edit(&self) -> Option<(&'a JobId, Entry)> {
         let edits = |from| self.belief.attempts_from(from).filter(|attempt| attempt.job.is_edit());
         if let Some(edit) =
             edits(self.progress.intake_step).find(|edit| edit.observations().next().is_some())
         {
-            return Some(
-                self.intake(Transition::Intake, format!("{} added an observation.", edit.job.role)),
-            );
+            let reason = format!("{} added an observation.", edit.job.role);
+            return Some((&edit.job, self.intake(Transition::Intake, reason)));
         }
         let untested = |edit: &'a Attempt| {
             let proposed = edit
@@ -123,14 +127,11 @@ impl<'a> Machine<'a> {
                 .find_map(|op| if let Op::Propose(p) = op { Some(p.id()) } else { None });
             let focus = self.belief.hypothesis(proposed?)?;
             let seen = focus.visits() > 0 || self.progress.visited.contains_key(&focus.id());
-            (!seen && !self.standing(focus).vetoed).then_some((&edit.job.role, focus))
+            (!seen && !self.standing(focus).vetoed).then_some((&edit.job, focus))
         };
-        let (person, focus) = edits(0).find_map(untested)?;
-        Some(self.investigate(
-            Transition::Investigate,
-            focus,
-            format!("{person} proposed {}.", focus.title()),
-        ))
+        let (edit, focus) = edits(0).find_map(untested)?;
+        let reason = format!("{} proposed {}.", edit.role, focus.title());
+        Some((edit, self.investigate(Transition::Investigate, focus, reason)))
     }
 
     /// The deepest specific hypothesis that has been visited and passes, as each of its ancestors does.

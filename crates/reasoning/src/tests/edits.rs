@@ -97,3 +97,23 @@ fn a_refused_edit_changes_nothing() {
     );
     assert_eq!(*bench.task.replica().vector(), vector);
 }
+
+#[test]
+fn an_observation_that_comes_in_the_last_round_is_still_looked_at() {
+    let mut bench = Bench::with(Rules { rounds: 1, ..two_levels() }, &["app"]);
+    bench.edit(Action::Observe { text: "we deployed at 14:02".into() }).unwrap();
+    assert_eq!(bench.step(|_| {}), Transition::Intake);
+    assert_eq!(bench.idle_to_end().outcome, Outcome::Inconclusive);
+}
+
+#[test]
+fn a_hypothesis_that_only_a_rejected_attempt_holds_cannot_be_edited() {
+    let mut bench = Bench::with(two_levels(), &["app"]);
+    let brief = bench.briefs().remove(0);
+    bench.job(&brief, |f| {
+        propose(f, &["ghost"]);
+        f.state_symptom("only the lead may say this");
+    });
+    let veto = Action::Veto { hypothesis: id("ghost"), read: bench.head("ghost") };
+    assert_eq!(bench.edit(veto), Err(Flaw::Unknown("hypothesis").into()));
+}
