@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Write, sync::Arc};
 
-use inquest_belief::{Change, Digest, VersionVector};
+use inquest_belief::{Belief, Change, Digest, VersionVector};
 use inquest_node::TaskId;
 use inquest_proto::{Record, v1};
 use inquest_reasoning::Verdict;
@@ -56,8 +56,8 @@ pub struct Run {
     pub(crate) events: Vec<(u64, Event)>,
     /// What the cluster held of each task after it had healed.
     pub(crate) records: BTreeMap<TaskId, Record>,
-    /// The verdict and the belief's digest of each case, in a run without faults.
-    pub(crate) expected: BTreeMap<String, (Verdict, Digest)>,
+    /// The verdict and the belief of each case, in a run without faults.
+    pub(crate) expected: BTreeMap<String, (Verdict, Arc<Belief>)>,
 }
 
 impl Run {

@@ -97,10 +97,7 @@ impl Args {
             Mode::Real => anyhow::bail!("a real scenario needs Linux"),
         };
         summary.seeds_per_minute = summary.seeds as f64 * 60.0 / started.elapsed().as_secs_f64();
-        let path = self.scenario.to_string_lossy();
-        summary.finish(scenario, |seed| {
-            format!("inquest-chaos {} --seed {seed}", shlex::try_quote(&path).unwrap_or_default())
-        });
+        summary.finish(scenario, |seed| self.replay(seed));
         let text =
             if self.json { serde_json::to_string(&summary)? + "\n" } else { summary.to_string() };
         // A reader that has gone away still gets the right exit status.
@@ -110,6 +107,18 @@ impl Args {
             write(self.trace.as_ref(), || run.trace())?;
         }
         Ok(if summary.violations.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn replay(&self, seed: u64) -> String {
+        let word = |path: &PathBuf| {
+            shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+        };
+        let inquest = self.inquest.as_ref().map(|path| format!(" --inquest {}", word(path)));
+        format!(
+            "inquest-chaos {} --seed {seed}{}",
+            word(&self.scenario),
+            inquest.unwrap_or_default()
+        )
     }
 
     fn run_seeds(

@@ -136,7 +136,7 @@ impl Nemesis {
         while let Some(episode) = self.upcoming.pop_front_if(|episode| episode.start <= now) {
             let node = self.aim(&episode, history.leader());
             history.record(Event::Struck(episode.kind, node));
-            if episode.kind.fires_at_once() {
+            if episode.kind.fires_at_once() && !self.faults.strike(node, Fault::Crash) {
                 history.record(Event::Fired(episode.kind));
             }
             self.faults.0.push((node, episode));

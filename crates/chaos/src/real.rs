@@ -108,6 +108,7 @@ impl Cluster<'_> {
             failed = self.torment(&mut nemesis) => return failed,
             () = probe.watch() => {}
         }
+        self.processes.record_panics();
         for (writer, leader) in
             self.postgres.as_ref().map(Postgres::writers).transpose()?.unwrap_or_default()
         {
@@ -139,7 +140,7 @@ async fn expect(clients: &Clients<'_>, cases: &[Arc<Case>]) -> Result<()> {
             .last()
             .and_then(|entry| entry.verdict())
             .context("a quiet run has no verdict")?;
-        let expected = (verdict.clone(), record.replica.settled().digest());
+        let expected = (verdict.clone(), Arc::clone(record.replica.settled()));
         clients.history.with(|run| run.expected.insert(case.name().into(), expected));
     }
     Ok(())

@@ -130,7 +130,7 @@ impl Fault {
         use Fault::*;
         match self {
             Detour | Reorder | Leave | SlowWorker | RunTwice | ForgedQuotes => Target::Worker,
-            StoreFailure | LostCommit => Target::Leader,
+            StoreFailure | LostCommit | ClockSkew => Target::Leader,
             _ => Target::Any,
         }
     }

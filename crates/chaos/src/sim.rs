@@ -174,7 +174,7 @@ async fn clients(world: Arc<World>, cases: u64) -> Result<()> {
         let quiet = rehearse(&crew, Arc::clone(&case), &Request::default()).await?;
         let expected = (
             quiet.verdict().cloned().context("a quiet run did not end")?,
-            quiet.replica().settled().digest(),
+            Arc::clone(quiet.replica().settled()),
         );
         world.history.with(|run| run.expected.insert(case.name().into(), expected));
     }

@@ -101,16 +101,19 @@ impl Summary {
         (times.measured, times.median_millis) =
             (times.samples.len(), times.samples.get(times.samples.len() / 2).copied());
         if self.seeds > 1 || scenario.mode == Mode::Real {
-            let idle =
-                self.faults.iter().filter(|(_, count)| **count == 0).map(|(fault, _)| Found {
-                    seed: None,
-                    violation: Violation {
-                        guarantee: Guarantee::FaultsFire,
-                        detail: format!("the fault {fault} never fired"),
-                    },
-                    replay: None,
-                });
-            self.violations.extend(idle);
+            let idle = self.faults.iter().filter(|(_, count)| **count == 0);
+            let idle = idle.map(|(fault, _)| {
+                (Guarantee::FaultsFire, format!("the fault {fault} never fired"))
+            });
+            // A degraded verdict is compared with nothing, so a bug could hide behind them.
+            let degraded = (self.did("degraded") * 2 > self.did("tasks"))
+                .then(|| (Guarantee::SameVerdict, "most verdicts are degraded".into()));
+            let found = |(guarantee, detail)| Found {
+                seed: None,
+                violation: Violation { guarantee, detail },
+                replay: None,
+            };
+            self.violations.extend(idle.chain(degraded).map(found));
         }
     }
 
@@ -121,7 +124,10 @@ impl Summary {
 }
 
 fn workload(run: &Run) -> BTreeMap<&'static str, u64> {
-    let mut counts = BTreeMap::new();
+    let digests = run
+        .events()
+        .filter(|event| matches!(event, Event::Replica { node, .. } if node.is_worker()));
+    let mut counts = BTreeMap::from([("worker_digests", digests.count() as u64)]);
     for record in run.records.values() {
         let log = Admitted::of(record);
         let moves = |is: fn(&Transition) -> bool| {

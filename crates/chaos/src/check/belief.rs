@@ -85,8 +85,8 @@ pub(super) fn versions_stay(log: &Admitted<'_>) -> Outcome {
         let Op::Revise(revision) = op else { continue };
         let versions =
             log.belief.hypothesis(revision.hypothesis).map(|h| h.versions()).unwrap_or_default();
-        require(versions.iter().any(|v| v.dot == change.id), || {
-            format!("the version of change {} is gone", change.id)
+        require(versions.iter().any(|v| v.dot == change.id && v.context == change.deps), || {
+            format!("the version of change {} is gone, or has another clock", change.id)
         })?;
     }
     log.belief.hypotheses().try_for_each(|hypothesis| {

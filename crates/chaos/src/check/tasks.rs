@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use inquest_belief::{Belief, JobId, Op};
 use inquest_proto::v1;
 
-use super::{Admitted, Outcome, require};
+use super::{Outcome, require};
 use crate::{Run, Scenario, history::Event, scenario::Fault};
 
 pub(super) fn nothing_is_lost(run: &Run) -> Outcome {
@@ -61,19 +62,24 @@ pub(super) fn verdicts_match(scenario: &Scenario, run: &Run) -> Outcome {
         let Event::Submitted { task, case, .. } = event else { return Ok(()) };
         let Some(record) = run.records.get(task) else { return Ok(()) };
         // The first: an edit that comes after the end continues the task.
-        let Some(verdict) = record.journal.iter().find_map(|entry| entry.verdict()) else {
+        let end = record.journal.iter().find_map(|entry| Some((entry.verdict()?, &entry.vector)));
+        let Some((verdict, vector)) = end.filter(|(verdict, _)| !verdict.degraded) else {
             return Ok(());
         };
-        let (expected, digest) = run
+        let (expected, quiet) = run
             .expected
             .get(case)
             .ok_or_else(|| format!("case {case} has no run without faults"))?;
-        let is_edited =
-            Admitted::of(record).attempts.iter().any(|(_, attempt)| attempt.job.is_edit());
-        let is_same =
-            verdict == expected && (is_edited || record.replica.settled().digest() == *digest);
-        require(is_same || verdict.degraded, || {
-            format!("task {task} ({case}) did not end as it does without faults")
-        })
+        let belief = record.replica.settled_at(vector);
+        require(
+            verdict == expected && belief.is_some_and(|belief| work(&belief) == work(quiet)),
+            || format!("task {task} ({case}) did not end as it does without faults"),
+        )
     })
+}
+
+/// What each role found in each step. A client's edits are no part of it.
+fn work(belief: &Belief) -> Vec<(&JobId, &[Op])> {
+    let attempts = belief.attempts().filter(|attempt| !attempt.job.is_edit());
+    attempts.map(|attempt| (&attempt.job, attempt.ops.as_slice())).collect()
 }

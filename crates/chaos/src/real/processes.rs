@@ -103,6 +103,16 @@ impl Processes {
         }
     }
 
+    /// A panic in a spawned task ends no process, and shows only in the log.
+    pub(super) fn record_panics(&self) {
+        for node in self.nodes.all() {
+            let log = fs::read_to_string(self.log(node)).unwrap_or_default();
+            if let Some(line) = log.lines().find(|line| line.contains("panicked at")) {
+                self.history.record(Event::Trouble(format!("{node}: {line}")));
+            }
+        }
+    }
+
     fn start(&mut self, node: Node) -> Result<()> {
         let mut command = network::on(node);
         // The user's own settings must not lead a node to another store, model or cluster.
@@ -129,7 +139,7 @@ impl Processes {
             ]);
         }
         command.args(["--name", &node.to_string(), "--insecure", "--log-level", "warn"]);
-        let log = File::create(self.log(node))?;
+        let log = File::options().create(true).append(true).open(self.log(node))?;
         let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn()?;
         self.running.insert(node, Process { child, frozen: false, leaving: false });
         self.history.record(Event::Started(node));

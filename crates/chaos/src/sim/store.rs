@@ -68,21 +68,16 @@ impl Session {
         let (reply, answer) = oneshot::channel();
         let _ = calls.send(Box::pin(async move {
             world.until(|state| !state.faults.strike(node, Fault::Freeze)).await;
-            let (is_cut_off, dice) = {
-                let state = &mut *world.state();
-                (
-                    state.faults.drops(Some(node), None) && state.faults.drops(None, Some(node)),
-                    state.rng.u8(..4),
-                )
-            };
+            let dice = world.state().rng.u8(..4);
+            let is_cut_off = |from, to| world.state().faults.drops(from, to);
             let fails = world.strikes(node, Fault::StoreFailure) && dice < 2;
             if fails {
                 world.record(Event::Fired(Fault::StoreFailure));
             }
             // Half of the failures come after the call has taken effect.
-            let takes_effect = !is_cut_off && (!fails || dice == 0);
+            let takes_effect = !is_cut_off(Some(node), None) && (!fails || dice == 0);
             let answer = if takes_effect { Some(call(data).await) } else { None };
-            let _ = reply.send(answer.filter(|_| !fails));
+            let _ = reply.send(answer.filter(|_| !fails && !is_cut_off(None, Some(node))));
         }));
         answer
             .await
