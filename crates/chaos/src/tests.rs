@@ -72,6 +72,16 @@ fn a_replica_that_a_peer_began_with_early_changes_is_released() {
 }
 
 #[test]
+fn a_late_attempt_that_is_stored_with_its_tasks_end_can_be_read() {
+    passes("everything", [97]);
+}
+
+#[test]
+fn a_leader_that_wakes_does_not_end_a_watch_that_its_successor_began() {
+    passes("failover", [165]);
+}
+
+#[test]
 fn one_seed_gives_one_trace() {
     let scenario = scenario("everything");
     let traces = [1, 1, 2, 2].map(|seed| simulate(&scenario, seed).trace());

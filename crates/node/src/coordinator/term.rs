@@ -147,6 +147,7 @@ impl Term {
         let Some(task) = tasks.get_mut(id) else { return };
         let _span = task.span.clone().entered();
         batch.touched.insert(id.clone());
+        let (had_ended, length) = (task.record.has_ended(), task.record.log_length);
         for command in event(&mut task.investigation) {
             match command {
                 Command::StoreOutput(_, text) => {
@@ -180,6 +181,10 @@ impl Term {
                     }
                 }
             }
+        }
+        // A late attempt can follow the end within one batch, and readers go by the row's length.
+        if had_ended && task.record.log_length > length {
+            batch.writes.push(task.row());
         }
     }
 

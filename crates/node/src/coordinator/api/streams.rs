@@ -24,7 +24,13 @@ pub(super) async fn watch(
     let id = TaskId::from(request.task_id);
     let states = node.follow(&id).await?;
     if request.cursor > states.borrow().log_length {
-        return Err(Status::out_of_range("the cursor is past the end of the task's log"));
+        // A leader that was frozen can wake, and answer, before it learns that another has gone on.
+        let is_stored = !node.store.log(&id, request.cursor - 1, 1).await?.is_empty();
+        return Err(if is_stored {
+            Status::unavailable("this coordinator is behind the store")
+        } else {
+            Status::out_of_range("the cursor is past the end of the task's log")
+        });
     }
     let mut feed = Feed::new(node, id, states, permit);
     (feed.include_log, feed.cursor) = (request.include_log, request.cursor);
