@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use inquest_experts::{Choice, Crew};
+use inquest_experts::{Choice, Crew, Team};
 use inquest_incident::IncidentTeam;
 use inquest_medicine::Medicine;
 
@@ -33,9 +33,27 @@ pub struct CrewArgs {
 
 impl CrewArgs {
     pub async fn crew(&self) -> Result<Crew> {
-        let medicine = Arc::new(Medicine::new(self.knowledge.folder()));
-        let crew = self.model.join(built_in()?.with_team(medicine)?)?;
+        Ok(self.without_medicine().await?.with_team(self.medicine())?)
+    }
+
+    /// The crew of one worker among others. With neither the medical knowledge nor a model it could
+    /// only fail a patient's case, so it leaves those to workers that have them.
+    pub async fn pool_crew(&self) -> Result<Crew> {
+        let (crew, medicine) = (self.without_medicine().await?, self.medicine());
+        let has_knowledge = medicine.knowledge().is_some();
+        if let Some(folder) = self.knowledge.folder().filter(|_| !has_knowledge) {
+            tracing::warn!(folder = %folder.display(), "cannot read the medical knowledge files");
+        }
+        Ok(if has_knowledge || crew.offer().model { crew.with_team(medicine)? } else { crew })
+    }
+
+    async fn without_medicine(&self) -> Result<Crew> {
+        let crew = self.model.join(Crew::default().with_team(Arc::new(IncidentTeam))?)?;
         self.live.join(crew).await
+    }
+
+    fn medicine(&self) -> Arc<Medicine> {
+        Arc::new(Medicine::new(self.knowledge.folder()))
     }
 }
 

@@ -1,14 +1,18 @@
-//! Live progress on standard error. It is drawn only on a terminal.
+//! Live progress on standard error. The bar is drawn only on a terminal.
 
+use std::convert::Infallible;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use inquest_client::{Client, ClientError, v1};
 
-use crate::terminal::printable;
+use crate::terminal::{self, printable};
 
 /// Often enough to look alive while a model thinks.
 const TICK: Duration = Duration::from_millis(120);
+
+/// Longer than workers take to rejoin after a change of leader.
+const UNSERVED: Duration = Duration::from_secs(5);
 
 const ONE: &str = "{spinner} {elapsed}  {wide_msg}";
 const MANY: &str = "{bar:24} {pos}/{len}, {eta} left  {wide_msg}";
@@ -29,11 +33,25 @@ impl Progress {
         if !self.0.is_hidden() {
             self.0.enable_steady_tick(TICK);
         }
-        let mut watch = client.watch(task);
-        while let Some(task) = watch.next().await? {
-            self.0.set_message(printable(&activity(&task)).replace(['\n', '\t'], " "));
+        let (mut watch, mut state) = (client.watch(task), v1::Task::default());
+        loop {
+            let next = tokio::select! {
+                next = watch.next() => next?,
+                never = self.explain_wait(&state) => match never {},
+            };
+            let Some(next) = next else { return Ok(()) };
+            state = next;
+            self.0.set_message(printable(&activity(&state)).replace(['\n', '\t'], " "));
         }
-        Ok(())
+    }
+
+    /// Says why a task stays unserved where no bar does, or a script's log would show only a hang.
+    async fn explain_wait(&self, task: &v1::Task) -> Infallible {
+        if self.0.is_hidden() && !task.waiting.is_empty() {
+            tokio::time::sleep(UNSERVED).await;
+            terminal::note(printable(&format!("task {} waits: {}", task.id, task.waiting)));
+        }
+        std::future::pending().await
     }
 
     /// Counts one case as done, and runs `print` with the bar out of its way.

@@ -1,7 +1,7 @@
 //! `inquest cancel`
 
+use super::connect::{ConnectArgs, skip_task};
 use super::summary::Summary;
-use super::{ConnectArgs, refusal};
 use crate::error::{Exit, Result};
 use crate::terminal;
 
@@ -20,12 +20,14 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<Exit> {
         let client = self.connect.client()?;
+        let mut exit = Exit::Success;
         for id in &self.tasks {
-            match Summary::from(client.cancel(id).await.map_err(refusal)?) {
-                task if self.json => terminal::print_json(&task)?,
-                task => terminal::print(format_args!("{} {}", task.task, task.state()))?,
+            match client.cancel(id).await.map(Summary::from) {
+                Ok(task) if self.json => terminal::print_json(&task)?,
+                Ok(task) => terminal::print(format_args!("{} {}", task.task, task.state()))?,
+                Err(error) => exit = skip_task(id, error)?,
             }
         }
-        Ok(Exit::Success)
+        Ok(exit)
     }
 }

@@ -8,7 +8,7 @@ use tonic::Code;
 
 use super::security::SecurityArgs;
 use super::values;
-use crate::error::{Error, Result};
+use crate::error::{Error, Exit, Result};
 use crate::settings::ConfigArgs;
 
 #[derive(clap::Args)]
@@ -56,6 +56,15 @@ pub fn refusal(error: ClientError) -> Error {
         }
         Code::Unavailable => Error::failure(error)
             .hint("check that a coordinator runs there, and if it uses TLS that --credentials are of its cluster"),
+        Code::Unimplemented => Error::failure(error)
+            .hint("--coordinator takes a coordinator's --listen address, not its --http one"),
         _ => Error::failure(error),
     }
+}
+
+/// Reports a failed call about one of several tasks. A bad id stops no other, but a cluster that
+/// fails one call would fail the rest.
+pub fn skip_task(id: &str, error: ClientError) -> Result<Exit> {
+    let error = refusal(error).context(id);
+    if error.is_bad_input() { Ok(error.report()) } else { Err(error) }
 }

@@ -1,6 +1,6 @@
 //! `inquest delete`
 
-use super::{ConnectArgs, refusal};
+use super::connect::{ConnectArgs, skip_task};
 use crate::error::{Exit, Result};
 
 #[derive(clap::Args)]
@@ -15,9 +15,12 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<Exit> {
         let client = self.connect.client()?;
+        let mut exit = Exit::Success;
         for id in &self.tasks {
-            client.delete(id).await.map_err(refusal)?;
+            if let Err(error) = client.delete(id).await {
+                exit = skip_task(id, error)?;
+            }
         }
-        Ok(Exit::Success)
+        Ok(exit)
     }
 }

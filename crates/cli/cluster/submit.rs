@@ -50,17 +50,19 @@ impl Args {
         // However many cases one command holds, they take one turn at the workers.
         let batch = format!("{:016x}", fastrand::u64(..));
         let (mut exit, mut submitted) = (Exit::Success, Vec::new());
+        let mut cluster_failed = false;
         for path in self.cases.paths.clone() {
-            let task = self.submit(&client, &path, &batch).await;
             // A bad case stops no other. A cluster that fails one would fail the rest.
-            let cluster_failed = task.as_ref().is_err_and(|error| !error.is_bad_input());
+            let task = if cluster_failed {
+                Err(Error::failure(format!("{} was not submitted either", path.display())))
+            } else {
+                self.submit(&client, &path, &batch).await
+            };
+            cluster_failed = task.as_ref().is_err_and(|error| !error.is_bad_input());
             if self.wait {
                 submitted.push((path, task));
             } else {
                 exit = exit.max(self.acknowledge(&client, &path, task).await?);
-            }
-            if cluster_failed {
-                break;
             }
         }
         Ok(exit.max(self.await_all(&client, submitted).await?))
@@ -78,12 +80,19 @@ impl Args {
             urgent: self.urgent,
             ..task_spec(&case, &request)
         };
+        let name = spec.case_name.clone();
         let packed =
             tokio::task::spawn_blocking(move || case.pack()).await.map_err(Error::failure)??;
         let task = client.submit(spec, packed).await;
-        Ok(task
-            .map_err(|error| refusal(error).context(format!("cannot submit {}", path.display())))?
-            .id)
+        let task = task
+            .map_err(|error| refusal(error).context(format!("cannot submit {}", path.display())))?;
+        let first = task.spec.unwrap_or_default().case_name;
+        if self.idempotency_key.is_some() && first != name {
+            terminal::note(format_args!(
+                "warning: {name:?} was not submitted: its key already belongs to the case {first:?}"
+            ));
+        }
+        Ok(task.id)
     }
 
     /// Each of several cases has a key of its own, which does not depend on their order.

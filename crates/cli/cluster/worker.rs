@@ -51,7 +51,7 @@ impl Args {
         let telemetry = self.service.telemetry("inquest-worker")?;
         let coordinators = self.coordinators.addresses;
         let network = self.service.network(Party::Worker, &coordinators, &self.peer_listen).await?;
-        let crew = Arc::new(self.crew.crew().await?);
+        let crew = Arc::new(self.crew.pool_crew().await?);
         let host_label =
             self.crew.live.connect().await?.host().map(|name| ("host".into(), name.into()));
         let monitor = Monitor::new();

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Cases, text, verdict};
 use crate::harness::{Run, inquest};
 use crate::servers::cluster::Cluster;
-use crate::servers::{free_address, wait_until};
+use crate::servers::{Process, free_address, wait_until};
 
 #[test]
 fn a_submitted_case_needs_no_shared_disk_and_ends_as_solve_does() {
@@ -77,6 +77,62 @@ fn a_full_queue_refuses_a_new_task_but_not_the_repeat_of_one() {
     assert_eq!(cluster.submit(&cases.paths, &key), cluster.submit(&cases.paths, &key));
     let refused = cluster.client(&["submit"]).args(&cases.paths).run().exits(1);
     assert!(refused.stdout.is_empty() && refused.stderr.contains("full"), "{refused:?}");
+}
+
+#[test]
+fn the_cases_behind_a_refused_one_are_each_reported() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(3));
+    let _coordinator = cluster.coordinator(0, &["--max-tasks", "1"]);
+    let ran = cluster.client(&["submit", "--json"]).args(&cases.paths).run().exits(1);
+    let outcomes: Vec<_> = ran.json().iter().map(|line| line["outcome"].clone()).collect();
+    assert_eq!(outcomes, [Value::Null, "failed".into(), "failed".into()]);
+    assert!(ran.stderr.contains("case-2 was not submitted"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_key_that_belongs_to_another_case_is_pointed_out() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(2));
+    let _coordinator = cluster.coordinator(0, &[]);
+    let [first, repeat, other] = [0, 0, 1].map(|case| {
+        cluster.client(&["submit", "--idempotency-key", "k"]).arg(&cases.paths[case]).run().exits(0)
+    });
+    assert_eq!((&repeat.stdout, repeat.stderr.as_str()), (&first.stdout, ""));
+    assert_eq!(other.stdout, first.stdout);
+    assert!(other.stderr.contains(r#"belongs to the case "case-0""#), "{}", other.stderr);
+}
+
+#[test]
+fn a_bad_id_does_not_keep_other_tasks_from_being_cancelled_or_deleted() {
+    let (cluster, cases) = (Cluster::sqlite(), Cases::new(1));
+    let _coordinator = cluster.coordinator(0, &[]);
+    let task = &cluster.submit(&cases.paths, &[])[0];
+    let cancelled = cluster.client(&["cancel", "typo", task, "--json"]).run().exits(2);
+    assert_eq!(cancelled.json()[0]["outcome"], "cancelled");
+    assert!(cluster.client(&["delete", "typo", task]).run().exits(2).stderr.contains("typo"));
+    assert_eq!(cluster.client(&["tasks", "--json"]).run().exits(0).stdout, "");
+}
+
+#[test]
+fn a_patient_waits_for_a_worker_with_the_knowledge_and_a_script_is_told_why() {
+    let cluster = Cluster::sqlite();
+    let _nodes = (
+        cluster.coordinator(0, &[]),
+        cluster.worker(&[]),
+        cluster.worker(&["--knowledge", "no-such-folder"]),
+    );
+    let mut command = cluster.client(&["submit", "examples/made-up-patient", "--wait"]);
+    let mut submit = Process::start("submit", &mut command);
+    submit.wait_for_log(r#"waits: no worker that serves role "attending" has the domain"#);
+    let _able = cluster.worker(&["--knowledge", "examples/made-up-knowledge"]);
+    assert_eq!(submit.wait(), Some(0), "{}", submit.log());
+}
+
+#[test]
+fn a_client_that_dials_the_http_port_is_told_so() {
+    let cluster = Cluster::sqlite();
+    let _coordinator = cluster.coordinator(0, &[]);
+    let ran = cluster.client(&["status", "--coordinator", &cluster.http[0].to_string()]).run();
+    assert!(ran.exits(1).stderr.contains("not its --http one"));
 }
 
 #[test]
