@@ -46,7 +46,7 @@ impl History {
             round: dossier.round_of(version.step),
             kind: version.revision.kind,
             author: version.job.as_ref().map(|job| job.role.clone()),
-            summary: summary(version),
+            summary: summary(version, hypothesis.parent_id().is_some()),
             reason: version.revision.reason.clone(),
             statement: version.revision.statement.clone(),
             confidence: version.revision.confidence,
@@ -68,7 +68,8 @@ impl History {
         const DIM: Style = Style::new().dimmed();
 
         let (label, statement) = (one_line(&self.label), one_line(&self.statement));
-        let mut lines = vec![format!("{BOLD}{label}{BOLD:#}  {statement}"), String::new()];
+        let said = if statement == label { String::new() } else { format!("  {statement}") };
+        let mut lines = vec![format!("{BOLD}{label}{BOLD:#}{said}"), String::new()];
         for row @ Row { id, round, author, summary, head, .. } in &self.versions {
             let author = one_line(author.as_ref().map_or("coordinator", Role::as_str));
             let when = format!("round {round}{}", if *head { ", current" } else { "" });
@@ -102,7 +103,7 @@ fn concurrent(hypothesis: Hypothesis<'_>, version: &Version) -> Vec<VersionId> {
     others.filter(|other| version.is_concurrent_with(other)).map(|other| other.id).collect()
 }
 
-fn summary(version: &Version) -> String {
+fn summary(version: &Version, has_parent: bool) -> String {
     let revision = &version.revision;
     let verb = match (revision.kind, revision.vetoed, &revision.statement) {
         (VersionKind::Proposed, ..) => "proposed it",
@@ -114,5 +115,8 @@ fn summary(version: &Version) -> String {
         (VersionKind::Edited, None, Some(_)) => "proposed it",
         (VersionKind::Edited, None, None) => "retracted a link",
     };
-    revision.confidence.map_or_else(|| verb.into(), |it| format!("{verb}, at {}", percent(it)))
+    // The report multiplies confidences down the path, so its figure can be far lower than this one.
+    let given = if has_parent { " given its parent" } else { "" };
+    let judged = |confidence| format!("{verb}, at {}{given}", percent(confidence));
+    revision.confidence.map_or_else(|| verb.into(), judged)
 }

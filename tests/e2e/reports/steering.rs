@@ -78,7 +78,13 @@ fn restoring_a_version_lifts_a_veto_by_writing_a_new_one() {
     assert_eq!(report["earlier_verdicts"].as_array().unwrap().len(), 2);
 
     let history = task.cluster.client(&["history", &task.id, "oom_killed"]).run().exits(0).stdout;
-    let story = ["proposed it", "on-call vetoed it", "because: Old news", "on-call restored"];
+    let story = [
+        "proposed it",
+        "% given its parent",
+        "on-call vetoed it",
+        "because: Old news",
+        "on-call restored",
+    ];
     assert!(story.map(|part| history.find(part).expect(&history)).is_sorted(), "{history}");
 }
 

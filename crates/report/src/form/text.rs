@@ -106,11 +106,12 @@ impl Screen {
         }
     }
 
-    /// What speaks against a claim is never left out to save room.
+    /// What speaks against a claim is never left out to save room, nor is a line of a ranking.
     fn items(&mut self, items: &[Item], indent: &str, limit: usize) {
         let mut left_out = 0;
         for (place, item) in items.iter().enumerate() {
-            if place < self.limit(limit) || item.mark == Mark::Refutes {
+            let is_ranked = item.confidence.is_some() && item.children.is_empty();
+            if place < self.limit(limit) || item.mark == Mark::Refutes || is_ranked {
                 self.item(item, indent);
             } else {
                 left_out += 1;

@@ -57,16 +57,28 @@ impl<'a> Reader<'a> {
         let verdict = self.dossier.ending().map(|(_, verdict)| verdict);
         let cause = verdict.filter(|verdict| verdict.outcome == Outcome::Concluded);
         let cause = cause.and_then(|verdict| verdict.candidates.first());
-        let opposed = hypothesis.links().any(|(link, _)| link.weight.refutes());
         if cause.is_some_and(|cause| cause.hypothesis == hypothesis.id()) {
             Standing::Cause
         } else if hypothesis.is_vetoed() {
             Standing::Vetoed
-        } else if opposed && self.standings.get(hypothesis.id()).score < 0.0 {
+        } else if self.standings.get(hypothesis.id()).score < 0.0 && self.is_opposed(hypothesis) {
             Standing::Refuted
         } else {
             Standing::Open
         }
+    }
+
+    /// A line that also counts against the leading branch does not rule out a branch that holds
+    /// something supported: it lowers them all.
+    fn is_opposed(&self, hypothesis: belief::Hypothesis<'_>) -> bool {
+        let mut against = refutations(hypothesis);
+        let children = hypothesis.children();
+        if children.iter().any(|child| self.standings.get(child.id()).is_supported()) {
+            let level = self.standings.ranked(self.belief, hypothesis.parent_id());
+            let shared = level.first().copied().map(refutations).unwrap_or_default();
+            against.retain(|evidence| !shared.contains(evidence));
+        }
+        !against.is_empty()
     }
 
     /// Every quote: those behind the candidates, then the others that are linked, then the rest.
@@ -105,6 +117,11 @@ impl<'a> Reader<'a> {
         let tree = |(role, diagnoses): (&Role, _)| RoleTree { role: role.clone(), diagnoses };
         trees.into_iter().map(tree).collect()
     }
+}
+
+fn refutations(hypothesis: belief::Hypothesis<'_>) -> BTreeSet<EvidenceId> {
+    let links = hypothesis.links().map(|(link, _)| link);
+    links.filter(|link| link.weight.refutes()).map(|link| link.evidence).collect()
 }
 
 pub(super) fn claim(link: &Link) -> Claim {

@@ -9,8 +9,8 @@ use crate::model::{
 };
 use crate::words::percent;
 
-/// Past these, a ranked list is a reference rather than advice. The JSON has every candidate.
-const CANDIDATES: usize = 5;
+/// Past these, a candidate's evidence is a reference rather than advice. The graph has all of it.
+const ARGUED: usize = 5;
 /// Beside a verdict, a rival below this is noise.
 const PLAUSIBLE: f64 = 0.01;
 /// A failed call is the only gap that can be long; the list of requests has them all.
@@ -21,13 +21,19 @@ const RULED_OUT: usize = 6;
 impl Writer<'_> {
     pub(super) fn findings(&self) -> Vec<Section> {
         let report = self.report;
-        let verdict = match report.cause() {
-            Some(cause) => Section::new("Evidence", self.case_for(cause)),
-            None => Section::new("Candidates", self.candidates(&report.candidates)),
+        let (ranking, evidence) = match report.cause() {
+            Some(cause) => (Vec::new(), self.case_for(cause)),
+            // One candidate is no ranking, and its evidence names it.
+            None if report.candidates.len() == 1 => (Vec::new(), self.argued(&report.candidates)),
+            None => (
+                report.candidates.iter().map(|candidate| self.ranked(candidate)).collect(),
+                self.argued(&report.candidates),
+            ),
         };
         let sections = [
-            verdict,
-            Section::new("Also found", self.candidates(&report.also_found)),
+            Section::new("Candidates", ranking),
+            Section::new("Evidence", evidence),
+            Section::new("Also found", self.argued(&report.also_found)),
             Section::new("Less likely", self.less_likely()),
             Section::new("Ruled out", self.ruled_out()),
             Section::new("Backtracks", self.backtracks()),
@@ -51,27 +57,28 @@ impl Writer<'_> {
         self.reasons(claims)
     }
 
-    fn candidates(&self, candidates: &[Candidate]) -> Vec<Item> {
+    fn ranked(&self, candidate: &Candidate) -> Item {
+        let label = self.label(candidate.hypothesis);
+        let statement = if label == candidate.statement { "" } else { &candidate.statement };
+        Item { confidence: Some(candidate.confidence), ..Item::labelled(label, statement) }
+    }
+
+    /// The best candidates, each with its own reasons.
+    fn argued(&self, candidates: &[Candidate]) -> Vec<Item> {
         let item = |candidate: &Candidate| {
             let own = self.report.hypothesis(candidate.hypothesis).into_iter();
-            let label = self.label(candidate.hypothesis);
-            let statement = if label == candidate.statement { "" } else { &candidate.statement };
-            Item {
-                confidence: Some(candidate.confidence),
-                children: self.reasons(own.flat_map(|hypothesis| &hypothesis.claims)),
-                ..Item::labelled(label, statement)
-            }
+            let children = self.reasons(own.flat_map(|hypothesis| &hypothesis.claims));
+            Item { children, ..self.ranked(candidate) }
         };
-        candidates.iter().take(CANDIDATES).map(item).collect()
+        candidates.iter().take(ARGUED).map(item).collect()
     }
 
     /// The rest of the differential, beside a verdict.
-    fn less_likely(&self) -> impl Iterator<Item = Item> {
+    fn less_likely(&self) -> Vec<Item> {
         let Report { candidates, also_found, .. } = self.report;
         let rivals = self.report.cause().map_or(&[][..], |_| &candidates[1..]).iter();
         let told = |it: &&Candidate| it.confidence.get() >= PLAUSIBLE && !also_found.contains(it);
-        let rivals: Vec<_> = rivals.filter(told).cloned().collect();
-        self.candidates(&rivals).into_iter().map(|item| Item { children: Vec::new(), ..item })
+        rivals.filter(told).map(|rival| self.ranked(rival)).collect()
     }
 
     /// Vetoes first, then what was looked into, then the nearest misses among specific causes.
