@@ -1,5 +1,7 @@
 //! Patients, and their knowledge files.
 
+mod reading;
+
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;

@@ -28,6 +28,24 @@ const DENIALS_AFTER: [&str; 7] =
 const DENYING_HEADINGS: [&str; 7] =
     ["excluded", "absent", "negative", "negatives", "not", "denies", "ruled"];
 const ASSERTIONS: [&str; 4] = ["present", "yes", "findings", "and"];
+const RELATIVES: [&str; 16] = [
+    "family",
+    "fhx",
+    "relatives",
+    "mother",
+    "father",
+    "parent",
+    "parents",
+    "brother",
+    "sister",
+    "sibling",
+    "siblings",
+    "aunt",
+    "uncle",
+    "cousin",
+    "grandmother",
+    "grandfather",
+];
 
 /// An unknown phrase that is longer, or has one of these words, is part of a sentence.
 const LONGEST_PHRASE: usize = 8;
@@ -48,11 +66,31 @@ static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[-*+•]|[0-9
 static PERSON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix)^ (?:an?\s+)? (?:aged?:?\s*)?
-          (?: (?<count>[0-9]+(?:\.[0-9]+)?) [\s-]* (?<unit>year|month|week|day)s? (?:[\s-]*old)? )? \s*
-          (?:sex:?\s*)? (?: (?<female>female|woman|girl) | (?<male>male|man|boy) | patient | child )?
+          (?: (?<count>[0-9]+(?:\.[0-9]+)?) [\s-]* (?<unit>year|yr|y/?o|month|week|day)s? (?:[\s-]*old)? )? \s*
+          (?:sex:?\s*)? (?: (?<female>female|woman|girl|f) | (?<male>male|man|boy|m) | patient | child )?
           (?: \s+with\s+(?<rest>.+) )? $",
     )
 });
+
+/// What a heading says of the lines below it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    Present,
+    Excluded,
+    Relatives,
+}
+
+impl Section {
+    fn under(heading: &str) -> Self {
+        if names_a_relative(heading) {
+            Self::Relatives
+        } else if words(heading).any(|word| DENYING_HEADINGS.contains(&word.as_str())) {
+            Self::Excluded
+        } else {
+            Self::Present
+        }
+    }
+}
 
 /// The term with this id, in any of the ways in which ids are written.
 pub(super) fn by_id(ontology: &Ontology, text: &str) -> Option<TermId> {
@@ -63,20 +101,33 @@ pub(super) fn by_id(ontology: &Ontology, text: &str) -> Option<TermId> {
 impl Chart {
     /// Adds the findings in a text, and warns of whatever is none.
     pub fn add_typed(&mut self, ontology: &Ontology, text: &str) {
-        // A heading such as "Excluded:" or "## Absent" denies the lines below it.
-        let mut section_denied = false;
+        let mut section = Section::Present;
         for line in printable(text).lines().map(str::trim) {
             if line.starts_with('#') || line.ends_with(':') {
-                section_denied = words(line).any(|word| DENYING_HEADINGS.contains(&word.as_str()));
+                section = Section::under(line);
                 continue;
             }
+            let label = line.split_once(':').map(|(label, _)| label);
+            let label = label.filter(|label| !label.contains([',', ';'])).unwrap_or_default();
+            if section == Section::Excluded && ASSERTIONS.contains(&fold(label).as_str()) {
+                section = Section::Present;
+            }
+            let of_a_relative = section == Section::Relatives || names_a_relative(label);
             for clause in BULLET.replace(line, "").split(';').flat_map(|part| part.split(". ")) {
                 if self.is_overfull() {
                     return;
                 }
-                self.add_clause(ontology, clause, section_denied);
+                if !of_a_relative {
+                    self.add_clause(ontology, clause, section == Section::Excluded);
+                } else if !clause.trim().is_empty() {
+                    self.leave_out_a_relatives(clause);
+                }
             }
         }
+    }
+
+    fn leave_out_a_relatives(&mut self, text: &str) {
+        self.warnings.push(format!("`{}` is about a relative, and is left out", start_of(text)));
     }
 
     /// Of a sentence nothing is taken: a finding in it may be denied, or a relative's.
@@ -95,12 +146,20 @@ impl Chart {
             let count =
                 counts.find(|&count| !meanings(ontology, &phrase(count)).0.is_empty()).unwrap_or(1);
             let (phrase, warned) = (phrase(count), read.warnings.len());
+            // What follows "mother has fits" may be hers too. What came before is the patient's.
+            let opens_with_a_relative =
+                words(&phrase).next().is_some_and(|word| names_a_relative(&word));
+            if opens_with_a_relative && meanings(ontology, &phrase).0.is_empty() {
+                read.leave_out_a_relatives(&rest.join(", "));
+                break;
+            }
             read.add_phrase(ontology, &phrase, list_denied);
             if read.warnings.len() > warned && is_prose(&phrase) {
-                let start: String = clause.trim().chars().take(QUOTED_CHARACTERS).collect();
-                return self
-                    .warnings
-                    .push(format!("`{start}` is not a list of findings, and is left out"));
+                let (clause, phrase) = (start_of(clause), start_of(&phrase));
+                return self.warnings.push(format!(
+                    "`{clause}` is not a list of findings, and is left out. Reword `{phrase}`, or \
+                     give each finding a line of its own"
+                ));
             }
             rest = &rest[count..];
         }
@@ -161,8 +220,16 @@ impl Chart {
     }
 }
 
+fn start_of(text: &str) -> String {
+    text.trim().chars().take(QUOTED_CHARACTERS).collect()
+}
+
+fn names_a_relative(text: &str) -> bool {
+    words(text).any(|word| RELATIVES.contains(&word.as_str()))
+}
+
 fn is_prose(unknown: &str) -> bool {
-    let is_grammar = |word: String| GRAMMAR.contains(&word.as_str());
+    let is_grammar = |word: String| GRAMMAR.contains(&word.as_str()) || names_a_relative(&word);
     !ID.is_match(unknown)
         && (words(unknown).count() > LONGEST_PHRASE || words(unknown).any(is_grammar))
 }

@@ -16,6 +16,14 @@ use crate::tools::{DifferentialTool, Line, spell};
 /// it. That points the focus the right way, and is never the larger of the two afterwards.
 const PROVISIONAL: f64 = 0.5;
 
+/// The findings come from the case alone, and a clinician must not think that a new one counted.
+const UNREAD: &str = "the built-in experts do not weigh added observations. To rank with a new \
+    finding, add it to the case and solve that again";
+
+/// This link is on every family with the same weight, so it says nothing against any one of them.
+const OUTSIDERS: &str = "A disease outside this list could explain the findings, which lowers \
+    every candidate alike.";
+
 pub(crate) struct Attending {
     /// Of the knowledge, if it is loaded.
     pub versions: Option<String>,
@@ -35,6 +43,9 @@ impl Expert for Attending {
                 if let Some(versions) = &self.versions {
                     desk.findings.note(NoteKind::Knowledge, versions);
                 }
+                if has_additions(desk) {
+                    desk.findings.note(NoteKind::Warning, UNREAD);
+                }
                 Ok(())
             }
             Duty::Refine { focus } if focus == rare_disease().id() => {
@@ -43,6 +54,12 @@ impl Expert for Attending {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether a person has added an observation to the task.
+fn has_additions(desk: &Desk) -> bool {
+    let mut attempts = desk.findings.belief().attempts();
+    attempts.any(|attempt| attempt.job.is_edit() && attempt.observations().next().is_some())
 }
 
 async fn propose_leaders(desk: &mut Desk, root: HypothesisId) -> Result<(), ExpertError> {
@@ -108,9 +125,10 @@ impl Differential<'_> {
             }
             (Line::Reason(Reason { topic, weight, .. }), Some(disease)) => {
                 let reason = match topic.as_str() {
-                    Reason::ONSET => "The patient's age or onset is unusual for it.",
+                    Reason::ONSET => "It usually starts, or is recognized, at another age.",
                     Reason::SEX => "The patient is female.",
-                    _ => "How likely it is before any finding.",
+                    _ if weight > 0.0 => "Findings aside, it is well documented and distinct.",
+                    _ => "Findings aside, it is seldom reported, one of several forms, or broad.",
                 };
                 let evidence = desk.quote(self.ranking, text)?;
                 desk.findings.link(disease, evidence, weight.into(), reason)?;
@@ -119,12 +137,7 @@ impl Differential<'_> {
             (Line::Others { score, .. }, _) if score > 0.0 => {
                 let evidence = desk.quote(self.ranking, text)?;
                 for &family in self.families.values() {
-                    desk.findings.link(
-                        family,
-                        evidence,
-                        (-score).into(),
-                        "Diseases that are not listed also fit.",
-                    )?;
+                    desk.findings.link(family, evidence, (-score).into(), OUTSIDERS)?;
                 }
             }
             _ => {}

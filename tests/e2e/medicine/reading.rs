@@ -1,0 +1,113 @@
+//! What a clinician types, and what they then read.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{KNOWLEDGE, PATIENT};
+use crate::harness::{Run, folder, inquest};
+use crate::servers::cluster::Cluster;
+
+fn patient(typed: &str) -> TempDir {
+    let manifest = format!("domain = 'medicine'\nsymptom = '''{typed}'''");
+    folder(&[("case.toml", manifest.as_str())])
+}
+
+fn solved(typed: &str) -> Value {
+    let case = patient(typed);
+    inquest(["solve", "--json"]).arg(case.path()).args(KNOWLEDGE).run().json().remove(0)
+}
+
+/// The text of one field in each entry of a report's list.
+fn each<'a>(list: &'a Value, field: &str) -> BTreeSet<&'a str> {
+    list.as_array().unwrap().iter().map(|entry| entry[field].as_str().unwrap()).collect()
+}
+
+fn present(report: &Value) -> Vec<&str> {
+    let quotes = each(&report["evidence"], "quote").into_iter();
+    quotes.filter_map(|quote| quote.strip_prefix("present: ")).collect()
+}
+
+/// The example's knowledge, with forty more diseases that have spiral hair, among 400 that do not.
+fn crowded_knowledge() -> TempDir {
+    let crowded = folder(&[]);
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(KNOWLEDGE[1]);
+    for name in ["hp.obo", "HumanDO.tsv", "OMIMinDO.tsv"] {
+        fs::copy(source.join(name), crowded.path().join(name)).unwrap();
+    }
+    let mut rows = fs::read_to_string(source.join("phenotype.hpoa")).unwrap();
+    for n in 100..540 {
+        let (id, term) = (format!("MADEUP:{n}"), if n < 140 { "DEMO:0014" } else { "DEMO:0023" });
+        writeln!(rows, "{id}\tTwin {n}\t\t{term}\t{id}\tTAS\t\t30/30\t\t\tP\tmade-up").unwrap();
+    }
+    fs::write(crowded.path().join("phenotype.hpoa"), rows).unwrap();
+    crowded
+}
+
+#[test]
+fn a_relatives_findings_are_not_the_patients() {
+    for typed in [
+        "spiral hair\nFamily history:\n- striped nails\n- gliding feet",
+        "# Family\nstriped nails\n# Examination\nspiral hair",
+        "spiral hair\nMother: DEMO:0013; gliding feet",
+        "spiral hair, father has fits, striped nails",
+    ] {
+        let report = solved(typed);
+        assert_eq!(present(&report), ["Spiral hair (DEMO:0014)"], "{typed}");
+        let warnings = each(&report["warnings"], "text");
+        assert!(warnings.iter().any(|text| text.contains("about a relative")), "{warnings:?}");
+    }
+}
+
+#[test]
+fn a_line_of_present_findings_ends_a_list_of_excluded_ones() {
+    let report = solved("Excluded:\n- striped nails\nPresent: spiral hair");
+    assert_eq!(present(&report), ["Spiral hair (DEMO:0014)"]);
+}
+
+#[test]
+fn age_and_sex_can_be_abbreviated() {
+    let report = solved("3 yo F, spiral hair");
+    let calls = each(&report["evidence"], "call");
+    assert!(calls.iter().any(|call| call.contains("sex=female age=3 ")), "{calls:?}");
+}
+
+#[test]
+fn a_list_that_is_left_out_names_the_words_to_change() {
+    let report = solved("no spiral hair, striped nails or gliding feet");
+    let warnings = each(&report["warnings"], "text");
+    let advice = "Reword `striped nails or gliding feet`";
+    assert!(warnings.iter().any(|text| text.contains(advice)), "{warnings:?}");
+}
+
+#[test]
+fn ten_candidates_come_first_and_unlisted_diseases_rule_out_none_of_their_families() {
+    let (case, knowledge) = (patient("spiral hair"), crowded_knowledge());
+    let mut solve = inquest(["solve", "--knowledge"]);
+    let text = solve.arg(knowledge.path()).arg(case.path()).run().exits(3).stdout;
+    let ranking = text.split("\n\n").find(|block| block.starts_with("Candidates\n")).expect(&text);
+    assert_eq!(ranking.lines().skip(1).filter(|line| line.ends_with('%')).count(), 10, "{text}");
+    assert!(!ranking.contains("explains") && !text.contains("Ruled out"), "{text}");
+
+    let report = solve.arg("--json").run().json().remove(0);
+    let family = &report["hypotheses"][1];
+    let reasons = each(&family["claims"], "reason");
+    assert!(reasons.iter().any(|reason| reason.contains("every candidate alike")), "{family}");
+    assert_eq!(family["standing"], "open");
+}
+
+#[test]
+fn a_finding_that_is_added_later_is_said_not_to_count() {
+    let cluster = Cluster::sqlite();
+    let _nodes = [cluster.coordinator(0, &[]), cluster.worker(&KNOWLEDGE)];
+    let task = cluster.submit(&[PATIENT], &[]).remove(0);
+    assert!(each(&cluster.report(&task)["warnings"], "text").is_empty());
+    let mut observe = cluster.client(&["steer", &task, "observe", "spiral hair"]);
+    let report = observe.args(["--author", "on-call", "--wait", "--json"]).run().json().remove(0);
+    let warnings = each(&report["warnings"], "text");
+    assert!(warnings.iter().any(|text| text.contains("do not weigh added")), "{warnings:?}");
+}
