@@ -91,6 +91,27 @@ fn a_firing_group_is_one_task_and_one_message_across_repeats_and_a_restart() {
 }
 
 #[test]
+fn a_group_whose_first_alert_left_during_a_restart_is_still_one_task() {
+    let cluster = Cluster::sqlite();
+    let task = |name: &str, starts: &[&str]| {
+        let alerts: Vec<Value> = starts
+            .iter()
+            .map(|start| json!({ "labels": { "alertname": name }, "startsAt": start }))
+            .collect();
+        let body = json!({ "groupKey": name, "alerts": alerts });
+        notify(cluster.http[0], &body.to_string()).1["task"].as_str().unwrap().to_owned()
+    };
+    let (early, late) = ("2025-01-01T01:00:00Z", "2025-01-01T02:00:00Z");
+    let coordinator = cluster.coordinator(0, &[]);
+    let [lasting, ended] = ["lasting", "ended"].map(|name| task(name, &[early, late]));
+    drop(coordinator);
+
+    let _coordinator = cluster.coordinator(0, &[]);
+    assert_eq!(task("lasting", &[late]), lasting);
+    assert_ne!(task("ended", &["2999-01-01T00:00:00Z"]), ended);
+}
+
+#[test]
 fn a_storm_is_told_to_come_back_and_nonsense_is_refused() {
     let cluster = Cluster::sqlite();
     let _coordinator = cluster.coordinator(0, &[]);

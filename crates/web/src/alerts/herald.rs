@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio::time::sleep;
 
-use super::KEY_PREFIX;
+use super::ledger::KEY_PREFIX;
 use crate::WebError;
 
 const TIMEOUT: Duration = Duration::from_secs(15);

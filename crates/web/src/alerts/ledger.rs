@@ -13,7 +13,10 @@ pub(super) const NEW_TASKS: usize = 20;
 pub(super) const WINDOW: Duration = Duration::from_secs(60);
 
 /// Longer than the usual `repeat_interval` of 4 to 24 hours. With the rate, it bounds the ledger.
-const MEMORY: Duration = Duration::from_secs(48 * 3600);
+pub(super) const MEMORY: Duration = Duration::from_secs(48 * 3600);
+
+/// The start of the idempotency key of every task that an alert began.
+pub(super) const KEY_PREFIX: &str = "alert:";
 
 /// A firing group, and when its alerts began.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +28,7 @@ pub(super) struct Group {
 
 #[derive(Debug)]
 struct Episode {
-    key: Digest,
+    key: String,
     latest: Option<Timestamp>,
     heard: Instant,
 }
@@ -33,21 +36,42 @@ struct Episode {
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
     episodes: BTreeMap<Digest, Episode>,
+    /// Each group's newest task from before a restart: its key, and when it began.
+    stored: BTreeMap<Digest, (String, Timestamp)>,
     begun: VecDeque<Instant>,
 }
 
 impl Ledger {
+    /// Takes note of a stored task, if an alert began it. The newest must come first.
+    pub fn recall(&mut self, key: &str, created: Timestamp) {
+        let group = key.strip_prefix(KEY_PREFIX).and_then(|rest| rest.split_once('/'));
+        if let Some(group) = group.and_then(|(group, _)| group.parse().ok()) {
+            self.stored.entry(group).or_insert_with(|| (key.to_owned(), created));
+        }
+    }
+
     /// The key of the group's episode, or `None` if a new one may not begin yet.
     ///
-    /// A new key comes from the group and its first alert alone, so a restarted coordinator makes
-    /// the same one, and its store returns the task that it already has.
-    pub fn admit(&mut self, group: &Group, now: Instant) -> Option<Digest> {
+    /// A new key comes from the group and its first alert alone, so every coordinator makes the
+    /// same one, and the store returns the task that it already has.
+    pub fn admit(&mut self, group: &Group, now: Instant) -> Option<String> {
         // While one alert of the last message remains, the group has not stopped firing.
         let known = self.episodes.get_mut(&group.id);
         if let Some(episode) = known.filter(|episode| group.earliest <= episode.latest) {
             (episode.latest, episode.heard) = (episode.latest.max(group.latest), now);
-            return Some(episode.key);
+            return Some(episode.key.clone());
         }
+        // So too while an alert remains that was firing when the group's task began.
+        let key = match self.stored.remove(&group.id) {
+            Some((key, created)) if group.earliest <= Some(created) => key,
+            _ => self.begin(group, now)?,
+        };
+        self.episodes
+            .insert(group.id, Episode { key: key.clone(), latest: group.latest, heard: now });
+        Some(key)
+    }
+
+    fn begin(&mut self, group: &Group, now: Instant) -> Option<String> {
         self.begun.retain(|&begun| now - begun < WINDOW);
         if self.begun.len() >= NEW_TASKS {
             return None;
@@ -55,9 +79,7 @@ impl Ledger {
         self.begun.push_back(now);
         self.episodes.retain(|_, episode| now - episode.heard < MEMORY);
         let start = group.earliest.map_or(0, Timestamp::as_millisecond);
-        let key = Digest::of(format!("{}/{start}", group.id));
-        self.episodes.insert(group.id, Episode { key, latest: group.latest, heard: now });
-        Some(key)
+        Some(format!("{KEY_PREFIX}{}/{start}", group.id))
     }
 }
 
