@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::Level;
 use crate::{
     mask, parse_time, printable,
+    sheet::lone_local_time,
     text::{clip, one_line},
     time::stamp,
 };
@@ -42,9 +43,37 @@ static TROUBLE_WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 pub(super) struct Entry {
     pub time: Option<Timestamp>,
+    /// A time that names two days, and so was not read.
+    pub ambiguous_time: Option<String>,
     declared: Option<Level>,
     /// The line without its time, or the message and the errors of a JSON line.
     text: String,
+}
+
+/// The times that a line is stamped with, of which the first that can be read counts.
+#[derive(Default)]
+struct Stamps {
+    time: Option<Timestamp>,
+    ambiguous: Option<String>,
+}
+
+impl Stamps {
+    fn read(&mut self, spelled: &str) {
+        if self.time.is_some() {
+            return;
+        }
+        match lone_local_time(spelled) {
+            Some(Ok(time)) => self.time = Some(time),
+            Some(Err(_)) => self.ambiguous = Some(spelled.to_owned()),
+            None => self.time = parse_time(spelled),
+        }
+    }
+
+    fn date(self, entry: Entry) -> Entry {
+        let time = self.time.or(entry.time);
+        let ambiguous_time = self.ambiguous.or(entry.ambiguous_time).filter(|_| time.is_none());
+        Entry { time, ambiguous_time, ..entry }
+    }
 }
 
 impl Entry {
@@ -53,10 +82,10 @@ impl Entry {
     }
 
     fn read(line: &str, may_nest: bool) -> Self {
-        let (mut rest, mut time) = (line.trim(), None);
+        let (mut rest, mut stamps) = (line.trim(), Stamps::default());
         // The runtime stamps a line that the program has often stamped already.
         while let Some((stamp, spelled)) = leading_time(rest) {
-            time = time.or_else(|| parse_time(spelled));
+            stamps.read(spelled);
             rest = rest[stamp..].trim_start();
             let streams = ["stdout F ", "stderr F ", "stdout P ", "stderr P "];
             rest = streams.iter().find_map(|stream| rest.strip_prefix(stream)).unwrap_or(rest);
@@ -71,9 +100,14 @@ impl Entry {
                     .strip_prefix("time=")
                     .or(rest.strip_prefix("ts="))
                     .and_then(|value| parse_time(value.split(' ').next()?.trim_matches('"')));
-                Self { time, declared: declared_level(rest), text: rest.to_owned() }
+                Self {
+                    time,
+                    ambiguous_time: None,
+                    declared: declared_level(rest),
+                    text: rest.to_owned(),
+                }
             });
-        Self { time: time.or(entry.time), ..entry }
+        stamps.date(entry)
     }
 
     fn from_json(fields: &Map<String, Value>, may_nest: bool) -> Option<Self> {
@@ -82,7 +116,9 @@ impl Entry {
         // Docker and Loki wrap the program's own line, which may be JSON in turn.
         let mut entry = match may_nest {
             true => Self::read(message, false),
-            false => Self { time: None, declared: None, text: message.to_owned() },
+            false => {
+                Self { time: None, ambiguous_time: None, declared: None, text: message.to_owned() }
+            }
         };
         for (key, cause) in CAUSE_KEYS.iter().filter_map(|key| Some((key, fields.get(*key)?))) {
             match cause.get("message").unwrap_or(cause) {
@@ -93,8 +129,10 @@ impl Entry {
             }
         }
         let time = first(&TIME_KEYS).or_else(|| fields.get("instant")?.get("epochSecond"));
-        entry.time =
-            time.and_then(|time| parse_time(time.to_string().trim_matches('"'))).or(entry.time);
+        let mut stamps = Stamps::default();
+        if let Some(time) = time {
+            stamps.read(time.to_string().trim_matches('"'));
+        }
         let level = first(&LEVEL_KEYS).and_then(|level| match level.as_u64() {
             // The numbers of pino and Bunyan.
             Some(50..=60) => Some(Level::Error),
@@ -103,7 +141,7 @@ impl Entry {
             _ => level_named(level.as_str()?.trim()),
         });
         entry.declared = level.or(entry.declared);
-        Some(entry)
+        Some(stamps.date(entry))
     }
 
     /// A line that tells of trouble is never mere information, and a stack frame always is.

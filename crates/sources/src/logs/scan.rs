@@ -32,6 +32,8 @@ pub(super) struct Digest {
     /// Lines that tell of trouble and got no group.
     pub ungrouped: u64,
     pub last: Vec<String>,
+    /// A time that names two days, where it kept new lines from being told from old ones.
+    pub ambiguous_time: Option<String>,
 }
 
 struct Group {
@@ -55,6 +57,7 @@ pub(super) struct Scan {
     /// The first lines that were logged before the trouble began, and once it had.
     first_before: Option<u64>,
     first_after: Option<u64>,
+    ambiguous_time: Option<String>,
     last: VecDeque<Vec<u8>>,
 }
 
@@ -84,7 +87,7 @@ impl Scan {
             && self.started_at.is_some()
             && self.first_before.and(self.first_after).is_none()
         {
-            self.note_time(Entry::parse(line).time);
+            self.note_time(&Entry::parse(line));
         }
     }
 
@@ -101,8 +104,11 @@ impl Scan {
         self.last.push_back(buffer);
     }
 
-    fn note_time(&mut self, time: Option<Timestamp>) {
-        if let Some((time, started_at)) = time.zip(self.started_at) {
+    fn note_time(&mut self, entry: &Entry) {
+        if self.started_at.is_some() && self.ambiguous_time.is_none() {
+            self.ambiguous_time.clone_from(&entry.ambiguous_time);
+        }
+        if let Some((time, started_at)) = entry.time.zip(self.started_at) {
             let first =
                 if time < started_at { &mut self.first_before } else { &mut self.first_after };
             first.get_or_insert(self.lines);
@@ -121,7 +127,7 @@ impl Scan {
             }
         }
         let entry = Entry::parse(line);
-        self.note_time(entry.time);
+        self.note_time(&entry);
         let (level, message) = (entry.level(), entry.message());
         let group =
             *self.by_message.entry((level, pattern(message.as_bytes()))).or_insert_with(|| {
@@ -135,17 +141,20 @@ impl Scan {
 
     fn recency(&self, group: &Group) -> Recency {
         let Group { first_line, last_line, .. } = *group;
-        let (is_new, is_old) = match (self.first_before, self.first_after) {
-            (Some(before), Some(after)) if before < after => {
-                (first_line >= after, last_line < after)
-            }
-            // Grafana exports the newest line first.
-            (Some(before), Some(_)) => (last_line < before, first_line >= before),
-            (Some(_), None) => (false, true),
-            (None, Some(_)) => (true, false),
-            // With no clock, only what looks like the noise of starting up is old.
-            (None, None) => (first_line > self.lines / 2, last_line < self.lines / 10),
-        };
+        // The few days that can be read would pass for the whole of such a log.
+        let firsts = Some((self.first_before, self.first_after));
+        let (is_new, is_old) =
+            match firsts.filter(|_| self.ambiguous_time.is_none()).unwrap_or_default() {
+                (Some(before), Some(after)) if before < after => {
+                    (first_line >= after, last_line < after)
+                }
+                // Grafana exports the newest line first.
+                (Some(before), Some(_)) => (last_line < before, first_line >= before),
+                (Some(_), None) => (false, true),
+                (None, Some(_)) => (true, false),
+                // With no clock, only what looks like the noise of starting up is old.
+                (None, None) => (first_line > self.lines / 2, last_line < self.lines / 10),
+            };
         match (is_new, is_old) {
             (true, _) => Recency::New,
             (_, true) => Recency::Old,
@@ -167,6 +176,7 @@ impl Scan {
             lines: self.lines,
             ungrouped: self.ungrouped,
             last: self.last.iter().map(|line| Entry::parse(line).message()).collect(),
+            ambiguous_time: self.ambiguous_time,
         }
     }
 }

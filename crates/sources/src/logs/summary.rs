@@ -33,6 +33,12 @@ impl Summary {
     pub fn add(&mut self, digest: Digest, previous: bool) {
         self.lines = self.lines.saturating_add(digest.lines);
         self.is_partial |= digest.ungrouped > 0;
+        if let Some(time) = digest.ambiguous_time {
+            self.add_unreadable(format!(
+                "its times, since {time} can be read day first or month first; what is new is \
+                 judged by its place in the log, unless times are written as 2025-01-31T10:00:00Z"
+            ));
+        }
         let label = if previous { "last previous" } else { "last" };
         self.last
             .extend(digest.last.iter().map(|line| format!("{} {label}: {line}\n", self.service)));

@@ -5,7 +5,10 @@ mod times;
 
 use csv::{ReaderBuilder, StringRecord};
 
-pub(crate) use self::{numbers::Numbers, times::Times};
+pub(crate) use self::{
+    numbers::Numbers,
+    times::{Times, lone_local_time},
+};
 use crate::{CaseError, CaseFile};
 
 /// Rarer marks come first and win a tie, since a comma can also be part of a number.
