@@ -10,6 +10,7 @@ mod harness;
 mod hosts;
 mod live;
 mod medicine;
+mod metrics;
 mod model;
 mod prometheus;
 mod reports;

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inquest_sources::Measure;
 
-use self::excess::Excess;
+use self::excess::{Excess, Traffic};
 pub use self::{excess::Trouble, reading::Reading, spread::Origin};
 use crate::{cite::Cite, facts::Facts};
 
@@ -25,6 +25,8 @@ type Edges = BTreeMap<String, BTreeSet<String>>;
 /// The readings of a case, by object, with its call graph.
 pub struct Signals {
     readings: BTreeMap<String, Vec<Reading>>,
+    /// A line of each object whose series have all ended.
+    silent: BTreeMap<String, Cite>,
     callees: Edges,
     callers: Edges,
     slow: Vec<Origin>,
@@ -47,13 +49,17 @@ impl Signals {
         for reading in metrics.chain(facts.lines_of("alerts").filter_map(Reading::of_alert)) {
             readings.entry(reading.object.clone()).or_default().push(reading);
         }
+        let mut silent: BTreeMap<String, Cite> =
+            facts.lines_of("metrics").filter_map(reading::vanished).collect();
+        silent
+            .retain(|object, _| readings.get(object).into_iter().flatten().all(Reading::is_alert));
         let (mut callees, mut callers) = (Edges::new(), Edges::new());
         for (caller, callee) in facts.calls.iter().map(|call| &call.value).filter(|(a, b)| a != b) {
             callees.entry(caller.clone()).or_default().insert(callee.clone());
             callers.entry(callee.clone()).or_default().insert(caller.clone());
         }
         let mut signals =
-            Self { readings, callees, callers, slow: Vec::new(), failing: Vec::new() };
+            Self { readings, silent, callees, callers, slow: Vec::new(), failing: Vec::new() };
         signals.slow = spread::origins(&signals, Trouble::Slow);
         signals.failing = spread::origins(&signals, Trouble::Failing);
         signals
@@ -95,11 +101,36 @@ impl Signals {
     }
 
     fn excess(&self, service: &str, trouble: Trouble) -> Option<Excess> {
-        let requests = self.best(service, Measure::Requests).filter(|reading| !reading.is_alert());
-        // A fault holds up the requests that would show it, so the normal rate counts too.
-        let rate =
-            requests.and_then(|reading| reading.levels).map(|(before, now)| (before + now) / 2.0);
-        Excess::of(trouble, self.readings.get(service)?, rate)
+        Excess::of(trouble, self.readings.get(service)?, self.traffic(service))
+    }
+
+    fn faint_excess(&self, service: &str, trouble: Trouble) -> Option<Excess> {
+        Excess::faint(trouble, self.readings.get(service)?, self.traffic(service))
+    }
+
+    /// A service whose requests are not counted is taken to be as busy as its busiest caller, or
+    /// else callee, so that its excess can still be set against theirs.
+    fn traffic(&self, service: &str) -> Traffic {
+        let counted = |service: &str| {
+            let requests = self.best(service, Measure::Requests).filter(|r| !r.is_alert())?;
+            requests.levels.map(|(before, now)| Traffic { before, now })
+        };
+        let busier = |a: &Traffic, b: &Traffic| a.rate().total_cmp(&b.rate());
+        counted(service)
+            .or_else(|| self.callers(service).filter_map(counted).max_by(busier))
+            .or_else(|| self.callees(service).filter_map(counted).max_by(busier))
+            .unwrap_or(Traffic { before: 1.0, now: 1.0 })
+    }
+
+    /// The callees of a service whose series have all ended, each with a line that says so.
+    pub fn silent_callees(&self, caller: &str) -> impl Iterator<Item = (&str, Cite)> + use<'_> {
+        self.callees(caller).filter_map(|callee| Some((callee, *self.silent.get(callee)?)))
+    }
+
+    /// Whether a service has callees, and no series would show this trouble in any of them.
+    pub fn has_only_unseen_callees(&self, caller: &str, trouble: Trouble) -> bool {
+        self.callees.contains_key(caller)
+            && !self.callees(caller).any(|callee| self.measures(callee, trouble))
     }
 
     fn series_of(

@@ -125,8 +125,17 @@ fn as_the_whole_answer(
         let clue = |at: &Cite| Clue::new(*at, HINT * origin.share, "it is worse than usual");
         return against(object, origin.excess.lines.first().map(clue));
     }
-    let enough = origin.is_clear() && origin.share >= SOLE_SHARE && scene.facts.pods.is_empty();
-    against(object, clues_of(origin, trouble, enough))
+    let signals = scene.signals();
+    let enough = origin.is_clear()
+        && origin.share >= SOLE_SHARE
+        && scene.facts.pods.is_empty()
+        && !signals.has_only_unseen_callees(&origin.service, trouble);
+    let mut found = against(object, clues_of(origin, trouble, enough));
+    found.extend(signals.silent_callees(&origin.service).map(|(callee, at)| {
+        let reason = "its series have ended, and its caller is in trouble";
+        (Object::App(callee.into()), Clue::new(at, FAIR * origin.share, reason))
+    }));
+    found
 }
 
 /// The lines that make a service the origin. Unless they are `enough`, they rank it by its share of

@@ -23,6 +23,27 @@ const SURE_Z: f64 = 8.0;
 const SUSPECT_Z: f64 = 2.0;
 const SUSPECT_GROWTH: f64 = 1.5;
 
+/// A change that is lost in the noise counts as if it had this `z`: enough to rank, and no more.
+const FAINT_Z: f64 = 1.0;
+
+/// A service's requests, in normal times and during the incident.
+#[derive(Clone, Copy, Debug)]
+pub struct Traffic {
+    pub before: f64,
+    pub now: f64,
+}
+
+impl Traffic {
+    /// A fault holds up the requests that would show it, so the normal rate counts too.
+    pub fn rate(self) -> f64 {
+        (self.before + self.now) / 2.0
+    }
+
+    fn growth(self) -> f64 {
+        if self.before > 0.0 { (self.now / self.before).max(1.0) } else { 1.0 }
+    }
+}
+
 /// What can be wrong with a service's answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trouble {
@@ -64,22 +85,44 @@ pub struct Excess {
 
 impl Excess {
     /// From the readings of one service; `None` if they show no such trouble.
-    pub fn of(trouble: Trouble, readings: &[Reading], rate: Option<f64>) -> Option<Self> {
+    pub fn of(trouble: Trouble, readings: &[Reading], traffic: Traffic) -> Option<Self> {
         let all: Vec<&Reading> = readings.iter().filter(|r| trouble.shows_in(r.measure)).collect();
         let alerts: Vec<&Reading> =
             all.iter().copied().filter(|r| r.is_alert() && r.is_worse()).collect();
-        let measured = &witnesses(&all, &alerts);
-        let rate = rate.unwrap_or(1.0);
+        Self::shown_by(trouble, &witnesses(&all, &alerts), &all, &alerts, traffic)
+    }
+
+    /// From series that got worse by too little to count on their own.
+    pub fn faint(trouble: Trouble, readings: &[Reading], traffic: Traffic) -> Option<Self> {
+        let all: Vec<&Reading> = readings.iter().filter(|r| trouble.shows_in(r.measure)).collect();
+        let is_worse = |r: &&Reading| !r.is_alert() && is_mean(r) && r.worsening() > Some(0.0);
+        let worse: Vec<&Reading> = all.iter().copied().filter(is_worse).collect();
+        Self::shown_by(trouble, &worse, &all, &[], traffic)
+    }
+
+    /// Its size, less what may be noise.
+    pub fn likely_total(&self) -> f64 {
+        self.total * self.certainty
+    }
+
+    fn shown_by(
+        trouble: Trouble,
+        measured: &[&Reading],
+        all: &[&Reading],
+        alerts: &[&Reading],
+        traffic: Traffic,
+    ) -> Option<Self> {
+        let rate = traffic.rate();
         let (each, is_tail_only) = match trouble {
-            Trouble::Slow => added_time(measured, &all)?,
+            Trouble::Slow => added_time(measured, all)?,
             Trouble::Failing => {
-                (measured.iter().map(|r| failed_share(r, rate)).reduce(f64::max)?, false)
+                (measured.iter().map(|r| failed_share(r, traffic)).reduce(f64::max)?, false)
             }
         };
         let series = || measured.iter().filter(|reading| !reading.is_alert());
         // An alert with numbers has made the comparison that a `z` stands for.
         let judges = measured.iter().chain(alerts.iter().filter(|alert| alert.levels.is_some()));
-        let z = judges.map(|reading| reading.z.unwrap_or(SURE_Z)).fold(0.0, f64::max);
+        let z = judges.map(|reading| reading.z.unwrap_or(SURE_Z)).fold(FAINT_Z, f64::max);
         (each > 0.0 && rate > 0.0).then(|| Self {
             each,
             total: each * rate,
@@ -89,7 +132,7 @@ impl Excess {
             is_measured: series().next().is_some(),
             is_alerted: !alerts.is_empty(),
             has_levels: measured.iter().any(|reading| reading.levels.is_some()),
-            lines: series().chain(&alerts).map(|reading| reading.at).collect(),
+            lines: series().chain(alerts).map(|reading| reading.at).collect(),
         })
     }
 }
@@ -150,14 +193,15 @@ fn added_time(worse: &[&Reading], all: &[&Reading]) -> Option<(f64, bool)> {
 }
 
 /// The share of requests that now fail, from a share, a percentage or a count.
-fn failed_share(reading: &Reading, rate: f64) -> f64 {
+fn failed_share(reading: &Reading, traffic: Traffic) -> f64 {
     let Some((worsening, (before, during))) = reading.worsening().zip(reading.levels) else {
         return 1.0;
     };
     let is_share =
         reading.measure == Measure::Success || reading.is_any(&["rat", "percent", "pct", "%"]);
     match before.max(during) {
-        _ if !is_share => worsening / rate.max(during),
+        // More requests bring more errors with nothing wrong.
+        _ if !is_share => (during - before * traffic.growth()) / traffic.rate().max(during),
         largest if largest > 1.0 => worsening / 100.0,
         _ => worsening,
     }

@@ -17,7 +17,7 @@ pub struct Reading {
     pub object: String,
     pub metric: String,
     pub measure: Measure,
-    /// Normal and now. An alert need not give them.
+    /// Normal and now; in milliseconds where a latency's name has a unit. An alert need not give them.
     pub levels: Option<(f64, f64)>,
     /// Deviations from normal. `None` for an alert, whose rule has already judged.
     pub z: Option<f64>,
@@ -29,10 +29,12 @@ impl Reading {
     /// A series with no normal level has not changed: it is new, which its caller must answer for.
     pub fn of_metric(line: Line) -> Option<Self> {
         let shift = Shift::parse(line.text)?;
+        let unit =
+            if shift.measure() == Measure::Latency { milliseconds(&shift.metric) } else { 1.0 };
         matches!(shift.trend, Trend::Rose | Trend::Fell | Trend::Steady).then(|| Self {
             object: object(&shift.object),
             measure: shift.measure(),
-            levels: Some((shift.before, shift.during)),
+            levels: Some((shift.before * unit, shift.during * unit)),
             z: Some(shift.z),
             changed: shift.trend != Trend::Steady,
             metric: shift.metric,
@@ -87,6 +89,24 @@ impl Reading {
         let metric = self.metric.to_ascii_lowercase();
         words.iter().any(|word| metric.contains(word))
     }
+}
+
+/// The object of a line that says that a series has ended.
+pub fn vanished(line: Line) -> Option<(String, Cite)> {
+    let shift = Shift::parse(line.text).filter(|shift| shift.trend == Trend::Vanished)?;
+    Some((object(&shift.object), line.at))
+}
+
+/// The unit in a latency's name. One exporter counts seconds and the next milliseconds.
+fn milliseconds(metric: &str) -> f64 {
+    let name = metric.split('{').next().unwrap_or_default().to_ascii_lowercase();
+    let unit = name.split(|c: char| !c.is_alphanumeric()).find_map(|word| match word {
+        "seconds" | "secs" | "sec" | "s" => Some(1e3),
+        "microseconds" | "us" | "µs" => Some(1e-3),
+        "nanoseconds" | "ns" => Some(1e-6),
+        _ => None,
+    });
+    unit.unwrap_or(1.0)
 }
 
 fn object(name: &str) -> String {

@@ -52,12 +52,15 @@ pub struct Origin {
     pub victims: Vec<Cite>,
     /// A line of each callee that is as it always was.
     pub sound_callees: Vec<Cite>,
+    /// Whether a callee's series have all ended: it may be down, or only no longer called.
+    pub has_silent_callee: bool,
 }
 
 impl Origin {
     /// Whether series show that it stands out, and that the trouble is felt beyond one series.
     pub fn is_clear(&self) -> bool {
         self.excess.is_measured
+            && !self.has_silent_callee
             && self.share >= DOMINANT_SHARE
             && self.excess.certainty >= ENOUGH_CERTAINTY
             && (self.excess.is_alerted || !self.victims.is_empty() || self.is_entry)
@@ -72,6 +75,7 @@ pub fn origins(signals: &Signals, trouble: Trouble) -> Vec<Origin> {
     let echoes: BTreeSet<&str> =
         spread.troubled.keys().flat_map(|caller| spread.echoes(caller)).collect();
     spread.troubled.retain(|service, _| !echoes.contains(service));
+    spread.follow_faint_callees();
     spread.origins()
 }
 
@@ -90,9 +94,7 @@ impl<'a> Spread<'a> {
     fn explained_share(&self, service: &str) -> f64 {
         let own = &self.troubled[service];
         let share = |callee: &Excess| match own.has_levels && callee.has_levels {
-            true => {
-                callee.total * callee.certainty / (own.total * own.certainty).max(f64::MIN_POSITIVE)
-            }
+            true => callee.likely_total() / own.likely_total().max(f64::MIN_POSITIVE),
             // Alerts with no numbers can only be followed to the deepest service that has one.
             false => 1.0,
         };
@@ -103,6 +105,31 @@ impl<'a> Spread<'a> {
         let is_additive = self.troubled[service].is_additive;
         self.explained_share(service)
             >= if is_additive { EXPLAINING_SHARE } else { ROUGH_EXPLAINING_SHARE }
+    }
+
+    /// A normal period with bursts, or from another load, can leave every change insignificant.
+    /// Below an alert, a callee that has most of its caller's excess is followed all the same.
+    fn follow_faint_callees(&mut self) {
+        let (signals, trouble) = (self.signals, self.trouble);
+        let below = signals.below_alerts(trouble);
+        let mut callers: Vec<&'a str> =
+            self.troubled.keys().copied().filter(|service| below.contains(service)).collect();
+        while let Some(caller) = callers.pop() {
+            let own = &self.troubled[caller];
+            if !own.is_additive || !own.is_measured || self.is_explained(caller) {
+                continue;
+            }
+            let calm = signals.callees(caller).filter(|callee| !self.troubled.contains_key(callee));
+            let largest = calm
+                .filter_map(|callee| Some((callee, signals.faint_excess(callee, trouble)?)))
+                .filter(|(_, faint)| faint.total >= own.total * EXPLAINING_SHARE)
+                .filter(|(_, faint)| faint.likely_total() >= own.likely_total() * EXPLAINING_SHARE)
+                .max_by(|(_, a), (_, b)| a.likely_total().total_cmp(&b.likely_total()));
+            if let Some((callee, faint)) = largest {
+                self.troubled.insert(callee, faint);
+                callers.push(callee);
+            }
+        }
     }
 
     /// The callees that only look slow, because they wait for a delayed caller to send and to
@@ -167,9 +194,8 @@ impl<'a> Spread<'a> {
         }
         let related = self.signals.below_alerts(self.trouble);
         let size = |node: NodeIndex| {
-            let Excess { total, certainty, .. } = self.troubled[blames[node]];
             let is_related = related.is_empty() || related.contains(blames[node]);
-            total * certainty * if is_related { 1.0 } else { UNRELATED }
+            self.troubled[blames[node]].likely_total() * if is_related { 1.0 } else { UNRELATED }
         };
         nodes.retain(|&node| size(node) > 0.0);
         nodes.sort_by(|&a, &b| size(b).total_cmp(&size(a)).then(a.cmp(&b)));
@@ -190,6 +216,7 @@ impl<'a> Spread<'a> {
                 sound_callees: sound
                     .filter_map(|callee| self.signals.usual(callee, self.trouble))
                     .collect(),
+                has_silent_callee: self.signals.silent_callees(service).next().is_some(),
             }
         };
         nodes.into_iter().take(MAX_ORIGINS).map(origin).collect()

@@ -164,6 +164,9 @@ impl Case {
         case.alerts = case.file(alerts::FILE).map(alerts::read).transpose()?;
         case.topology = case.file(topology::FILE).map(topology::read).transpose()?;
         case.metrics = Metrics::read(&case)?;
+        if let Some((graph, metrics)) = case.topology.as_mut().zip(case.metrics.as_ref()) {
+            *graph = topology::respelled(graph, &metrics.objects());
+        }
         Ok(case)
     }
 

@@ -56,8 +56,9 @@ pub(super) fn compare(series: &Series, periods: &Periods) -> Option<Shift> {
         return shift(trend, level, value, z);
     }
     let value = during.median();
-    let (level, z) = normal.distance(value, value >= normal.recent);
-    shift(Trend::Steady, level, value, z)
+    // A baseline from another load would hide a small step, and give each service another rate.
+    let (_, z) = normal.distance(value, value >= normal.recent);
+    shift(Trend::Steady, normal.recent, value, z)
 }
 
 /// What a series does when nothing is wrong.

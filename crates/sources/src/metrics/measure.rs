@@ -37,11 +37,15 @@ const WORDS: [(Measure, &[&str]); 9] = [
     (Measure::Requests, &["request", "rps", "qps", "throughput", "reqs", "calls"]),
 ];
 
+/// Words that hold one of those by accident.
+const LOOKALIKES: [&str; 3] = ["default", "member", "memcache"];
+
 impl Measure {
     /// What the metric of this name measures.
     pub fn of(metric: &str) -> Self {
         let letters = metric.chars().filter(char::is_ascii_alphanumeric);
         let name: String = letters.map(|c| c.to_ascii_lowercase()).collect();
+        let name = LOOKALIKES.iter().fold(name, |name, word| name.replace(word, " "));
         // What is left of a resource is no share of requests.
         if name.contains("avail")
             && ["mem", "bytes", "disk", "replica"].iter().any(|w| name.contains(w))
@@ -68,6 +72,8 @@ mod tests {
             ("availability", Measure::Success),
             ("http_requests_total", Measure::Requests),
             ("request_size_bytes", Measure::Other),
+            ("latency{namespace=default}", Measure::Latency),
+            ("memcached_requests", Measure::Requests),
         ] {
             assert_eq!(Measure::of(metric), measure, "{metric}");
         }

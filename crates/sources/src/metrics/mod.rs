@@ -63,6 +63,12 @@ impl Metrics {
         let baseline = baseline.filter(|baseline| !baseline.times.is_empty());
         Ok(Some(Self { table, baseline, analysis: OnceLock::new() }))
     }
+
+    /// The objects that have a column.
+    pub fn objects(&self) -> BTreeSet<&str> {
+        let tables = self.baseline.iter().chain([&self.table]);
+        tables.flat_map(|table| &table.series).map(|series| series.object.as_str()).collect()
+    }
 }
 
 /// What a call asks for.

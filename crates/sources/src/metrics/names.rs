@@ -26,6 +26,7 @@ pub(super) fn join(object: &str, metric: &str) -> String {
 
 /// The object and metric of each column. A metric never holds a `/`, so that a name splits again.
 pub(super) fn split(columns: &[String], known: &BTreeSet<&str>) -> Vec<(String, String)> {
+    let known = &known.iter().map(|name| name.to_lowercase()).collect();
     let certain: Vec<Option<(&str, String)>> = columns
         .iter()
         .map(|column| selector(column).or_else(|| after_object(column, known)))
@@ -60,11 +61,11 @@ fn selector(column: &str) -> Option<(&str, String)> {
 }
 
 /// A `/` parts object from metric, unless it is in a unit such as `req/s`.
-fn after_object<'a>(column: &'a str, known: &BTreeSet<&str>) -> Option<(&'a str, String)> {
+fn after_object<'a>(column: &'a str, known: &BTreeSet<String>) -> Option<(&'a str, String)> {
     let is_unit = |rest: &str| matches!(rest.trim_end_matches([')', ']']), "s" | "sec" | "min");
     let slash = column.rmatch_indices('/').map(|(at, _)| at).find(|at| !is_unit(&column[at + 1..]));
     let mut joints = column.rmatch_indices(JOINERS).map(|(at, _)| at);
-    let at = slash.or_else(|| joints.find(|at| known.contains(&column[..*at])))?;
+    let at = slash.or_else(|| joints.find(|at| known.contains(&column[..*at].to_lowercase())))?;
     Some((&column[..at], column[at + 1..].to_owned()))
 }
 

@@ -3,7 +3,11 @@
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeSet, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 
@@ -69,6 +73,27 @@ pub(crate) fn read(file: &CaseFile) -> Result<BTreeSet<Dependency>, CaseError> {
         dependencies.insert(Dependency { caller, callee });
     }
     Ok(dependencies)
+}
+
+/// Gives each service the letter case of its series. Services whose series differ only in case stay
+/// apart.
+pub(crate) fn respelled(
+    graph: &BTreeSet<Dependency>,
+    objects: &BTreeSet<&str>,
+) -> BTreeSet<Dependency> {
+    let mut spellings: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for &object in objects {
+        spellings.entry(object.to_lowercase()).or_default().push(object);
+    }
+    let respell = |name: &str| match spellings.get(&name.to_lowercase()).map(Vec::as_slice) {
+        Some(&[only]) => only.to_owned(),
+        _ => name.to_owned(),
+    };
+    let edge = |edge: &Dependency| Dependency {
+        caller: respell(&edge.caller),
+        callee: respell(&edge.callee),
+    };
+    graph.iter().map(edge).collect()
 }
 
 /// Where a header has the caller and the callee.
