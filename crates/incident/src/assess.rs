@@ -16,6 +16,8 @@ pub struct Finding {
     pub kind: &'static Kind,
     pub cause: &'static Cause,
     pub object: Object,
+    /// The object's pod to look at first, if an output names one.
+    pub pod: Option<String>,
     pub clues: Vec<Clue>,
 }
 
@@ -114,7 +116,9 @@ fn assess_kind(scene: &Scene<'_>, kind: &'static Kind, heard: &Heard<'_, '_>) ->
             clues.entry(suspect.clone()).or_default();
         }
         for (object, clues) in std::mem::take(clues) {
-            let mut finding = Finding { kind, cause, object, clues: Vec::new() };
+            let pod = scene.app(&object).and_then(|workload| workload.worst_pod());
+            let pod = pod.map(|pod| pod.name.clone()).filter(|name| !name.is_empty());
+            let mut finding = Finding { kind, cause, object, pod, clues: Vec::new() };
             clues.into_iter().for_each(|clue| finding.add(clue));
             weigh(scene, &mut finding);
             // What is ruled out is worth saying only of an object that is under suspicion.

@@ -42,7 +42,7 @@ pub struct Cause {
     pub name: &'static str,
     pub statement: &'static str,
     pub remedy: &'static str,
-    /// What would confirm it or rule it out.
+    /// What would confirm it or rule it out. `POD` stands for the object's worst pod.
     pub check: &'static str,
     /// The last stage of a pod's life at which its messages still count.
     pub stage: Stage,

@@ -72,6 +72,8 @@ pub struct Facts {
     pub calls: Vec<Cited<(String, String)>>,
     /// The pod or workload named last, which a fragment that names none is likely to be about.
     pub last_named: Option<Subject>,
+    /// A workload that prose or a selector points to. It is used only if no output names one.
+    pub hinted: Option<String>,
 }
 
 impl Facts {
@@ -129,6 +131,10 @@ impl Facts {
         let (near, mut lower) = (self.last_named.clone(), self.text(at).to_ascii_lowercase());
         if lower.contains('\n') {
             lower = lower.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        }
+        if !lower.is_ascii() {
+            // Editors and chat programs curl the quotes of what is pasted into them.
+            lower = lower.replace(['“', '”'], "\"").replace(['‘', '’'], "'");
         }
         self.messages.push(Message { about, near, at, lower, source });
     }

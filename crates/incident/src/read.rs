@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use inquest_sources::{Dependency, Kubectl, Level, LogGroup, Recency, Scope, Verb};
 
-pub use self::loose::named_in_prose;
+pub use self::loose::{hinted_in_prose, named_in_prose};
 use self::{table::Header, yaml::Tree};
 use crate::{
     cite::Line,
@@ -39,7 +39,8 @@ pub fn read(facts: &mut Facts, output: Output) {
             facts.calls.extend(lines.iter().filter_map(edge));
         }
         _ if call == "case notes" => notes(facts, &lines),
-        _ => match Kubectl::parse(&call) {
+        // What a filter such as `jq` prints is still about the object that went into it.
+        _ => match Kubectl::parse(&call).or_else(|| Kubectl::parse(call.split_once(" | ")?.0)) {
             Some(command) => kubectl(facts, &command, &text, &lines),
             None => command(facts, &call, &text, &lines),
         },
@@ -66,6 +67,9 @@ fn kubectl(facts: &mut Facts, command: &Kubectl, text: &str, lines: &[Line<'_>])
     if let Some(Subject::Pod(_) | Subject::Workload(_)) = called {
         facts.last_named.clone_from(&called);
     }
+    if let Some(workload) = selected(command) {
+        facts.hinted = Some(workload.into());
+    }
     if command.verb == Verb::Logs {
         for line in lines.iter().filter(|line| !line.text.is_empty()) {
             // Why `kubectl` could not get the log is Kubernetes' word, and not the program's.
@@ -79,6 +83,16 @@ fn kubectl(facts: &mut Facts, command: &Kubectl, text: &str, lines: &[Line<'_>])
     } else {
         by_shape(facts, called.as_ref(), text, lines);
     }
+}
+
+/// The workload that a command's selector points to, by the labels that usually hold its name.
+fn selected(command: &Kubectl) -> Option<&str> {
+    const KEYS: [&str; 5] =
+        ["app", "app.kubernetes.io/name", "k8s-app", "job-name", "involvedObject.name"];
+    let terms = command.selector.iter().chain(&command.field_selector).flat_map(|s| s.split(','));
+    let (_, name) =
+        terms.filter_map(|term| term.split_once('=')).find(|(key, _)| KEYS.contains(key))?;
+    names::is_name(name).then(|| names::workload_of_pod(name))
 }
 
 /// Of what is merely information, only the port that a program listens on is of use.
@@ -104,6 +118,7 @@ fn notes(facts: &mut Facts, lines: &[Line<'_>]) {
     for line in lines.iter().filter(|line| !line.text.is_empty()) {
         let about = named_in_prose(line.text);
         facts.last_named = about.clone().or(facts.last_named.take());
+        facts.hinted = facts.hinted.take().or_else(|| hinted_in_prose(line.text).map(Into::into));
         facts.record(about, line.at, Source::Notes);
     }
 }
@@ -115,9 +130,10 @@ fn by_shape(facts: &mut Facts, called: Option<&Subject>, text: &str, lines: &[Li
     while let Some(rest @ [line, ..]) = lines.get(next..) {
         next += if let Some(block @ [first, .., last]) = document(rest) {
             let source = &text[first.at.start - first.indent..last.at.end];
-            Tree::parse(source, block)
-                .iter()
-                .for_each(|object| manifest::read(facts, object, block));
+            let object = Tree::parse(source, block);
+            object.iter().for_each(|object| manifest::read(facts, object, block));
+            let parsed = object.as_ref().map_or(first.at.start, Tree::end);
+            loose::report_statuses(facts, &block[block.partition_point(|l| l.at.start < parsed)..]);
             block.len()
         } else if let Some(block) = description(rest) {
             describe::read(facts, block, called);
@@ -184,7 +200,8 @@ fn description<'l, 'a>(lines: &'l [Line<'a>]) -> Option<&'l [Line<'a>]> {
         "Events",
     ];
     let (first, rest) = lines.split_first()?;
-    first.field().filter(|(key, _)| OPENERS.contains(key))?;
+    // One that has lost its line breaks is only a message.
+    first.field().filter(|(key, value)| OPENERS.contains(key) && !value.contains(" Warning "))?;
     // A ConfigMap's data and a quota's table are not indented, and run to the next object.
     let mut is_free_form = false;
     let mut has_ended = first.text.starts_with("Events:");

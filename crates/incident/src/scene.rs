@@ -182,7 +182,8 @@ impl<'a> Scene<'a> {
         let only = self.workloads().find(|w| w.health().is_none() && !w.name.is_empty()).or(only);
         let restarted = || self.workloads().find(|workload| workload.is_troubled());
         let found = failing().find(at_stage).or_else(|| failing().next()).or_else(restarted);
-        found.or(only).map_or("", |workload| workload.name)
+        let name = found.or(only).map(|workload| workload.name).filter(|name| !name.is_empty());
+        name.or(self.facts.hinted.as_deref()).unwrap_or_default()
     }
 
     fn workload_of_pod(&self, pod: &'a str) -> &'a str {

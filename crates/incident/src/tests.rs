@@ -179,3 +179,12 @@ async fn one_agent_with_every_speciality_keeps_all_its_links() {
     assert_eq!(best(&task), "app/postgres db_connection_exhaustion");
     assert!(reasons(&task).contains("container_crash"));
 }
+
+#[tokio::test]
+async fn a_check_names_the_pod_to_look_at() {
+    let paste = "cart-0  1/1  Running  0  3m\ncart-1  0/1  CrashLoopBackOff  5  3m\n";
+    let task = solve(Case::pasted("case", paste, None).unwrap(), &[]).await;
+    let belief = task.replica().settled();
+    let mut checks = belief.hypotheses().filter_map(|h| h.proposal().check.clone());
+    assert!(checks.any(|check| check == "kubectl logs cart-1 --previous"));
+}

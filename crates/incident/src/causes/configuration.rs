@@ -62,6 +62,7 @@ const MISSING_CONFIGMAP: Cause = Cause {
             &[
                 "configmap \"*\" not found",
                 "configmaps \"*\" not found",
+                "error: configmap * not found",
                 "configmap \\\"*\" not found",
             ],
             PROOF,
@@ -126,6 +127,7 @@ fn secret_not_found(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<[Clue;
     const NOT_FOUND: &[&str] = &[
         "secret \"*\" not found",
         "secrets \"*\" not found",
+        "error: secret * not found",
         "secret \\\"*\" not found",
         "couldn't find key * in secret",
         "references non-existent secret key",

@@ -301,7 +301,10 @@ fn file_access_denied(scene: &Scene<'_>, workload: &Workload<'_>) -> Option<[Clu
     ];
     const NOT_A_FILE: &[&str] = &[
         "exec:",
-        "bind",
+        "bind:",
+        "bind()",
+        "bind to",
+        "bind socket",
         "listen",
         "pull",
         "publickey",
@@ -326,6 +329,19 @@ fn has_one_container(workload: &Workload<'_>) -> bool {
     workload.pods.iter().all(|pod| pod.containers == Some(1))
 }
 
+/// Whether a part of a command starts a server.
+fn listens(command: &str) -> bool {
+    const SERVERS: [&str; 6] = ["listen", "http.server", "httpserver", "httpd", ".bind(", "--bind"];
+    // Netcat's flags run together, as in `-klp`.
+    let is_netcats = |word: &str| {
+        let flags = word.strip_prefix('-').unwrap_or_default();
+        flags.contains('l') && flags.chars().all(|flag| "lkpvn4".contains(flag))
+    };
+    let command = command.to_ascii_lowercase();
+    SERVERS.iter().any(|server| command.contains(server))
+        || names::names_in(&command).any(is_netcats)
+}
+
 fn shared_port(workload: &Workload<'_>) -> Option<[Clue; 1]> {
     let at = workload.spec(|spec| {
         let containers = || spec.containers.iter().filter(|c| !c.init).enumerate();
@@ -338,12 +354,13 @@ fn shared_port(workload: &Workload<'_>) -> Option<[Clue; 1]> {
                 .ports
                 .iter()
                 .find(|p| port(&p.number).is_some_and(|q| q.protocol == p.protocol));
-            let listens = |text: &str| {
-                text.contains("-l") || text.contains("LISTEN") || text.contains("http.server")
-            };
+            // A port may be an argument of its own, but one inside another flag may be an upstream.
+            let is_server = other.command.iter().any(|word| listens(&word.value));
             let commanded = other.command.iter().find(|word| {
-                listens(&word.value)
-                    && names::names_in(&word.value).any(|number| port(number).is_some())
+                let alone = word.value.trim_start_matches("0.0.0.0").trim_start_matches(':');
+                is_server && port(alone).is_some()
+                    || listens(&word.value)
+                        && names::names_in(&word.value).any(|number| port(number).is_some())
             });
             declared.map(|port| port.at).or(commanded.map(|word| word.at))
         })

@@ -85,7 +85,8 @@ impl<'a> Description<'a> {
 /// Reads one description. `called` is what the command named, for when the `Name:` line was cut.
 pub fn read(facts: &mut Facts, lines: &[Line<'_>], called: Option<&Subject>) {
     let described = Description::new(lines);
-    let name = described.value("Name").filter(|name| names::is_name(name));
+    let name = described.value("Name").and_then(|name| name.split([' ', '<']).next());
+    let name = name.filter(|name| names::is_name(name));
     if let Some(namespace) = described.value("Namespace") {
         facts.namespace.get_or_insert_with(|| namespace.into());
     }
@@ -120,7 +121,7 @@ fn read_named(facts: &mut Facts, name: &str, described: &Description<'_>) -> Opt
         service(facts, name, described);
     } else if described.has(&["Reclaim Policy"]) {
         volume(facts, name, described);
-    } else if described.has(&["StorageClass"]) {
+    } else if described.has(&["StorageClass", "Used By", "Mounted By"]) {
         return Some(claim(facts, name, described));
     } else if described.has(&["Roles", "Taints", "Unschedulable"]) {
         return Some(node(facts, name, described));

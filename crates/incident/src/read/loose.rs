@@ -18,6 +18,10 @@ pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
     if let Some(Subject::Pod(_) | Subject::Workload(_)) = about {
         facts.last_named.clone_from(&about);
     }
+    // Prose is not always told from output.
+    if about.is_none() && facts.hinted.is_none() && !is_event(line.text) {
+        facts.hinted = hinted_in_prose(line.text).map(Into::into);
+    }
     if facts.namespace.is_none() {
         facts.namespace = namespace(line.text).map(Into::into);
     }
@@ -52,13 +56,45 @@ fn assignment(text: &str) -> Option<(&str, &str)> {
     Some((words.next()?, words.nth(1)?))
 }
 
+/// Whether a line has an event's type where some layout puts it.
+pub fn is_event(text: &str) -> bool {
+    text.split_whitespace().take(LEADING_WORDS).any(|word| matches!(word, "Normal" | "Warning"))
+}
+
+/// Whether a line is the `message` or the `reason` of a status in YAML or JSON.
+fn is_status(text: &str) -> bool {
+    let key = text.split_once(": ").map(|(key, _)| key.trim_matches(['-', ' ', '"']));
+    matches!(key, Some("message" | "reason"))
+}
+
+/// Whether a message can go on in the next line, as when YAML or a terminal has wrapped it.
+fn runs_on(message: &str, next: Line<'_>) -> bool {
+    const NEW_MESSAGE: [&str; 4] = ["Failed ", "Error: ", "Back-off ", "Pulling "];
+    if is_status(message) {
+        let is_key = |key: &str| key.trim_start_matches("- ").chars().all(char::is_alphabetic);
+        let is_json = message.starts_with('"');
+        return !is_json && next.indent > 0 && !next.field().is_some_and(|(key, _)| is_key(key));
+    }
+    let is_cut_verdict = message.starts_with("0/") && !message.ends_with('.');
+    let is_bare = is_cut_verdict || message.starts_with("Failed to pull image");
+    is_event(message) || is_bare && !NEW_MESSAGE.iter().any(|start| next.text.starts_with(start))
+}
+
+/// Records the statuses in the part of a document that follows a syntax error.
+pub fn report_statuses(facts: &mut Facts, lines: &[Line<'_>]) {
+    for line in lines {
+        if is_status(line.text) {
+            facts.report(None, line.at);
+        } else {
+            continues_event(facts, *line);
+        }
+    }
+}
+
 /// Joins a line to the event above it, if it is the rest of that event's message.
 fn continues_event(facts: &mut Facts, line: Line<'_>) -> bool {
     /// No message of Kubernetes' is longer, so more is something else.
     const LONGEST_EVENT: usize = 2000;
-    let is_event = |text: &str| {
-        text.split_whitespace().take(LEADING_WORDS).any(|word| matches!(word, "Normal" | "Warning"))
-    };
     let Some(above) = facts.messages.last().filter(|above| above.at.output == line.at.output)
     else {
         return false;
@@ -68,7 +104,7 @@ fn continues_event(facts: &mut Facts, line: Line<'_>) -> bool {
     let at = Cite { start: above.at.start, ..line.at };
     if !is_next
         || at.end - at.start > LONGEST_EVENT
-        || !is_event(facts.text(above.at))
+        || !runs_on(facts.text(above.at), line)
         || is_event(line.text)
     {
         return false;
@@ -97,9 +133,42 @@ pub fn named_in_prose(text: &str) -> Option<Subject> {
     })
 }
 
+/// The workload in words such as ``the `cart` pod`` or `deployment "cart"`. Any word can stand
+/// beside `pod`, so only one that is quoted or has a hyphen counts.
+pub fn hinted_in_prose(text: &str) -> Option<&str> {
+    const KINDS: [&str; 6] = ["pod", "pods", "deployment", "statefulset", "daemonset", "job"];
+    fn bare(word: &str) -> &str {
+        word.trim_matches(|c: char| !c.is_alphanumeric())
+    }
+    let is_kind = |word| KINDS.iter().any(|kind| bare(word).eq_ignore_ascii_case(kind));
+    let is_quoted =
+        |word: &str| word.starts_with(['`', '"', '\'']) && word[1..].contains(&word[..1]);
+    let is_compound = |word: &str| bare(word).contains('-') && bare(word) != "anti-affinity";
+    let words: Vec<_> = [""].into_iter().chain(text.split_whitespace()).chain([""]).collect();
+    let name = words.windows(3).find_map(|three| {
+        let [before, word, after] = *three else { return None };
+        // After `a`, a compound describes the pod, as `multi-container` does.
+        let is_definite = is_kind(before) || before.eq_ignore_ascii_case("the");
+        let is_marked = is_quoted(word) || is_definite && is_compound(word);
+        let is_beside = is_kind(before) || is_kind(after);
+        Some(bare(word)).filter(|name| is_beside && is_marked && names::is_name(name))
+    });
+    name.map(names::workload_of_pod)
+}
+
 /// The object that a line is about.
 fn named_in(text: &str) -> Option<Subject> {
-    event_object(text).or_else(|| named_pod(text).map(|pod| Subject::Pod(pod.into())))
+    (event_object(text).or_else(|| logged_event_object(text)))
+        .or_else(|| named_pod(text).map(|pod| Subject::Pod(pod.into())))
+}
+
+/// The object of an event as a controller logs it, in Go's syntax or as keys and values.
+fn logged_event_object(text: &str) -> Option<Subject> {
+    let value = |key| text.split_once(key)?.1.split('"').next();
+    let (kind, name) = value("{Kind:\"")
+        .zip(value(" Name:\""))
+        .or_else(|| value(" kind=\"").zip(value(" object=\"")))?;
+    Subject::of(kind, name.rsplit('/').next()?)
 }
 
 /// The `OBJECT` cell of `kubectl get events`, or the `NAME` and `KIND` cells of old versions.

@@ -54,6 +54,10 @@ struct Row<'a> {
 pub fn read_row(facts: &mut Facts, header: Option<Header<'_>>, line: Line<'_>) -> bool {
     let header = header.unwrap_or(Header(""));
     let words: Vec<_> = line.text.split_whitespace().collect();
+    // An event's message can look like anything: `preemption: 0/3` has the shape of a quota.
+    if super::loose::is_event(line.text) {
+        return false;
+    }
     let readers = [pod, controller, node, service, volume, claim, quota, by_header];
     // With `-A` the name comes second.
     (usize::from(header.has("NAMESPACE"))..2.min(words.len())).any(|skip| {

@@ -71,6 +71,11 @@ impl Tree {
         found
     }
 
+    /// The end of the line on which its last value starts.
+    pub fn end(&self) -> usize {
+        self.children.last().map_or(self.at.end, Self::end)
+    }
+
     /// A value that this line gives.
     pub fn gives<T>(&self, value: T) -> Cited<T> {
         Cited { value, at: self.at }

@@ -4,7 +4,7 @@ use super::Scene;
 use crate::{
     cite::Cite,
     facts::{Facts, Health, Message, Pod, Source, Stage},
-    phrase,
+    names, phrase,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -65,10 +65,15 @@ pub(super) struct Progress {
     /// The kubelet turns to images once the network and the volumes are set up.
     set_up: Option<Cite>,
     started: Option<Cite>,
+    /// The last event that complains of anything.
+    troubled: Option<Cite>,
 }
 
 impl Progress {
     pub(super) fn note(&mut self, said: &Said<'_>) {
+        if said.text.contains("Warning") || said.text.contains("BackOff") {
+            self.troubled = Some(said.at);
+        }
         if said.source != Source::Cluster || !said.text.contains("Normal") {
             return;
         }
@@ -86,13 +91,24 @@ impl Progress {
         let later = |at: &Cite| at.output == said.at.output && at.start > said.at.start;
         match stage {
             Stage::Scheduling => {
-                [self.scheduled, self.set_up, self.started].into_iter().flatten().find(later)
+                // The scheduler's events can lack a time, and then sort anywhere. A pod is scheduled
+                // once, so the order matters only for a name that a later pod can have again.
+                let is_unique = said.pod.and_then(names::deployment_of).is_some();
+                let counts = |at: &Cite| later(at) || is_unique && at.output == said.at.output;
+                [self.scheduled, self.set_up, self.started].into_iter().flatten().find(counts)
             }
             Stage::Starting if said.says(&["mountvolume", "attach", "sandbox"]) => {
                 self.set_up.filter(later).or(self.started.filter(later))
             }
             _ => None,
         }
+    }
+
+    /// The start of a container, if it follows a warning and no complaint follows it.
+    fn last_word(&self, said: &Said<'_>) -> Option<Cite> {
+        let is_warning = said.text.contains("Warning") && said.pod.is_some();
+        let is_last = |at: &Cite| at.output == said.at.output && Some(*at) > self.troubled;
+        self.started.filter(|at| is_warning && is_last(at))
     }
 }
 
@@ -104,7 +120,11 @@ impl Scene<'_> {
             (Some(workload), Stage::Admission) => self.standing_of_controller(workload),
             (Some(workload), _) => {
                 let progress = self.progress.get(&(said.workload, said.pod));
+                // What started may be another container of the pod, so a status says more.
+                let has_no_status = self.workload(workload).is_none_or(|w| w.status().is_none());
+                let started = progress.filter(|_| stage == Stage::Starting && has_no_status);
                 let past = progress.and_then(|progress| progress.past(said, stage));
+                let past = past.or_else(|| started?.last_word(said));
                 past.map_or_else(|| self.standing_of_pods(said, workload, stage), Standing::Stale)
             }
         };

@@ -4,7 +4,7 @@ use inquest_sources::{Alert, Measure, Shift, Trend};
 
 use crate::{
     cite::{Cite, Line},
-    names::workload_of_pod,
+    names::{squash, workload_of_pod},
 };
 
 /// The labels by which an alert names a service, the most telling first.
@@ -47,7 +47,8 @@ impl Reading {
         let label = |key: &str| alert.labels.get(key);
         let service = SERVICE_LABELS.iter().find_map(|key| match *key {
             "pod" => label(key).map(|pod| workload_of_pod(pod).to_owned()),
-            _ => label(key).cloned(),
+            // Tracers call a service that gave no name `unknown_service`, which is nothing to blame.
+            _ => label(key).filter(|name| !squash(name).starts_with("unknownservice")).cloned(),
         });
         let object =
             service.or_else(|| Some(format!("node/{}", label("node").or(label("host"))?)))?;
@@ -124,4 +125,19 @@ fn levels(text: &str) -> Option<(f64, f64)> {
     let is_break = |c: char| !c.is_ascii_digit() && c != '.';
     let before = before.rsplit(is_break).find_map(|word| word.parse().ok())?;
     Some((before, during.split(is_break).find_map(|word| word.parse().ok())?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_alert_on_a_service_with_no_name_blames_nobody() {
+        let object = |service| {
+            let text = format!("firing HighErrorRate service={service}: errors 0 -> 9");
+            Line::all(0, &text).find_map(Reading::of_alert).map(|reading| reading.object)
+        };
+        assert_eq!(object("cart").as_deref(), Some("cart"));
+        assert_eq!(object("unknown_service"), None);
+    }
 }

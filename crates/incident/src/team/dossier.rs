@@ -9,7 +9,7 @@ use inquest_sources::{Entry, Index, Kubectl, Scope};
 use crate::{
     cite::Cite,
     facts::{Facts, Output},
-    read,
+    names, read,
     scene::Scene,
 };
 
@@ -40,6 +40,7 @@ impl Dossier {
         let facts = Facts { namespace, hosts, symptom, host_calls, ..Facts::default() };
         let mut dossier = Self { facts, index, observations: Vec::new(), tried: BTreeSet::new() };
         dossier.facts.last_named = read::named_in_prose(&dossier.index.symptom);
+        dossier.facts.hinted = read::hinted_in_prose(&dossier.index.symptom).map(Into::into);
         let mut seen = desk.seen();
         if dossier.is_small() {
             // A fragment is about whatever was pasted before it.
@@ -144,10 +145,20 @@ impl Dossier {
 
 /// The namespace of the recorded commands, if all that name one agree.
 fn only_namespace(index: &Index) -> Option<String> {
-    let scopes = index.entries.iter().filter_map(|entry| Some(Kubectl::parse(&entry.call)?.scope));
+    let scopes = index.entries.iter().filter_map(|entry| {
+        Kubectl::parse(&entry.call).map(|command| command.scope).or_else(|| scope_of(&entry.call))
+    });
     let mut stated: BTreeSet<_> = scopes.filter(|scope| *scope != Scope::Unstated).collect();
     match stated.pop_first()? {
         Scope::In(namespace) if stated.is_empty() => Some(namespace),
         _ => None,
     }
+}
+
+/// The namespace of a command that changes the cluster, such as `kubectl apply` or `helm install`.
+fn scope_of(call: &str) -> Option<Scope> {
+    let words: Vec<_> = call.split([' ', '=']).collect();
+    let flag = words.windows(2).find(|pair| matches!(pair[0], "-n" | "--namespace"))?;
+    let is_client = matches!(words[0], "kubectl" | "oc" | "helm");
+    (is_client && names::is_name(flag[1])).then(|| Scope::In(flag[1].into()))
 }

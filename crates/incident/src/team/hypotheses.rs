@@ -22,7 +22,7 @@ pub fn of_area(area: Area) -> Proposal {
 
 /// Where the fault lies, its kind, and then the object and the cause.
 pub fn path(finding: &Finding) -> [Proposal; 3] {
-    let Finding { kind, cause, object, .. } = finding;
+    let Finding { kind, cause, object, pod, .. } = finding;
     let area = of_area(kind.area);
     let family = Proposal::new(Some(area.id()), kind.name, kind.statement);
     let mut statement = fill(cause.statement, object);
@@ -33,7 +33,7 @@ pub fn path(finding: &Finding) -> [Proposal; 3] {
         object: object.id(),
         specific: true,
         remedy: Some(fill(cause.remedy, object)),
-        check: Some(fill(cause.check, object)),
+        check: Some(fill(cause.check, object).replace("POD", pod.as_deref().unwrap_or("POD"))),
         roles: BTreeSet::from([Role::from(kind.role)]),
         ..Proposal::new(Some(family.id()), cause.name, statement)
     };
