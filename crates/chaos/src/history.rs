@@ -117,7 +117,7 @@ impl Recorder {
 pub(crate) struct Snapshot {
     pub faults: usize,
     pub leaders: Vec<Node>,
-    /// The workers that run, and whether each has a session.
+    /// Whether each worker has a session. One that is down is waited for too.
     pub workers: BTreeMap<Node, bool>,
     pub replicas: BTreeMap<(TaskId, Node), VersionVector>,
 }
@@ -134,7 +134,7 @@ impl Snapshot {
             Event::Leading(node, true) => self.leaders.push(node),
             Event::Stopped(node) | Event::Leading(node, false) => {
                 self.leaders.retain(|&leader| leader != node);
-                self.workers.remove(&node);
+                self.workers.entry(node).and_modify(|connected| *connected = false);
                 self.replicas.retain(|(_, holder), _| *holder != node);
             }
             Event::Replica { node, ref task, ref vector, .. } => {

@@ -68,7 +68,8 @@ fn the_guarantees_hold_under_everything_and_the_workload_has_every_kind_of_confl
 
 #[test]
 fn a_replica_that_a_peer_began_with_early_changes_is_released() {
-    passes("routes", [5, 13]);
+    passes("routes", [5]);
+    passes("routes", [13]);
 }
 
 #[test]
