@@ -25,9 +25,9 @@ pub use connect::{ConnectArgs, refusal};
 #[derive(Subcommand)]
 pub enum Command {
     /// Runs a coordinator, which stores tasks and hands their jobs to workers
-    Coordinator(coordinator::Args),
+    Coordinator(Box<coordinator::Args>),
     /// Runs a worker, which does the jobs of experts
-    Worker(worker::Args),
+    Worker(Box<worker::Args>),
     /// Makes a cluster's certificates and tokens
     Credentials(credentials::Args),
     /// Uploads cases to a cluster, and prints the id of each new task

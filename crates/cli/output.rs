@@ -67,7 +67,14 @@ impl OutputArgs {
             .or_else(|e| if e.is_closed_pipe() && self.out.is_some() { Ok(()) } else { Err(e) })?;
         Ok(match report.outcome {
             None | Some(Outcome::Concluded) => Exit::Success,
-            Some(Outcome::Inconclusive) => Exit::Inconclusive,
+            Some(Outcome::Inconclusive) => {
+                // Such as a wrong key: without this, a script would take it for a hard case.
+                if report.degraded {
+                    let warning = format!("warning: {}: {}", report.case, report.reason);
+                    terminal::note(terminal::printable(&warning));
+                }
+                Exit::Inconclusive
+            }
             Some(Outcome::Cancelled) => Exit::Failure,
             Some(Outcome::Failed) => Error::failure(report.reason).context(report.case).report(),
         })

@@ -9,7 +9,8 @@ mod rows;
 mod schema;
 mod sqlite;
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use std::fmt;

@@ -71,7 +71,7 @@ fn a_dispute_shows_the_exchange_the_retraction_the_ruling_and_the_dissent() {
     assert_holds(&plain(&report, true), &parts);
     assert_holds(
         &plain(&report, false),
-        &["Dissent\n  * net on app/cart memory  I saw no sign of it  10%"],
+        &["Dissent\n  * net on app/cart memory  I saw no sign of it  (lead ruled 95%)  10%"],
     );
 }
 

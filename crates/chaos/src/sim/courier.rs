@@ -38,11 +38,6 @@ fn too_early(state: &State, worker: Node) -> Option<v1::Delta> {
             .rfind(|change| !held.covers(change.id) && !held.includes(&change.deps))?;
         let outputs =
             outputs.only(change.outputs()).iter().map(|(_, text)| text.to_string()).collect();
-        Some(v1::Delta {
-            task_id: task.to_string(),
-            outputs,
-            changes: vec![(&**change).into()],
-            ..Default::default()
-        })
+        Some(v1::Delta { task_id: task.to_string(), outputs, changes: vec![(&**change).into()] })
     })
 }

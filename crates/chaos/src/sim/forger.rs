@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use inquest_belief::{
     Attempt, Body, Change, ChangeId, Digest, Evidence, Observation, Op, ReplicaId, Status,
 };
@@ -42,7 +42,11 @@ pub(super) async fn run(world: Arc<World>) -> Result<()> {
 
 async fn attend(world: &World, channel: Channel) -> Result<()> {
     let (outbox, outgoing) = mpsc::unbounded_channel();
-    let send = |message| outbox.send(v1::AttendRequest { message: Some(message) });
+    let send = |message| {
+        outbox
+            .send(v1::AttendRequest { message: Some(message) })
+            .map_err(|_| anyhow!("the session has ended"))
+    };
     let offer_json = serde_json::to_string(&riddle::crew(riddle::Quiet)?.offer())?;
     send(attend_request::Message::Hello(v1::Hello {
         name: "forger".into(),
@@ -62,7 +66,6 @@ async fn attend(world: &World, channel: Channel) -> Result<()> {
             task_id: assign.task_id,
             outputs,
             changes,
-            ..Default::default()
         }))?;
         send(attend_request::Message::JobEnded(v1::JobEnded {
             job: Some(job),

@@ -107,7 +107,9 @@ impl<'a> Machine<'a> {
             None if self.last_failure().is_some() => {
                 self.give_up_after("No hypothesis passes, and some work did not finish")
             }
-            None => self.give_up("Every hypothesis has been tested, and none passes.".into()),
+            None => {
+                self.give_up("No hypothesis passes on the evidence that could be found.".into())
+            }
         }
     }
 

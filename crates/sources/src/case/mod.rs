@@ -37,6 +37,9 @@ const PASTED: &str = "commands/pasted.txt";
 /// The symptom of pasted output that came with none.
 const UNSTATED: &str = "Something is wrong in the pasted output";
 
+/// Images and archives have a NUL this early. Further on, one is only a stray byte of some log.
+const HEADER_CHARS: usize = 32;
+
 /// A symptom, and the files that were gathered about it.
 #[derive(Debug)]
 pub struct Case {
@@ -89,7 +92,14 @@ impl Case {
             return Err(too_large(name, MAX_FILE_BYTES));
         }
         let symptom = symptom.filter(|symptom| !symptom.trim().is_empty()).unwrap_or(UNSTATED);
-        Self::from_files(name, &Manifest::new(symptom), [(PASTED, Bytes::copy_from_slice(bytes))])
+        let files = [(PASTED, Bytes::copy_from_slice(bytes))];
+        let case = Self::from_files(name, &Manifest::new(symptom), files)?;
+        let text = case.file(PASTED).map(CaseFile::text).transpose()?.unwrap_or_default();
+        if text.chars().take(HEADER_CHARS).any(|c| c == '\0') {
+            return Err(CaseError::new(name, "is not text")
+                .hint("paste the output itself, not a screenshot or an archive"));
+        }
+        Ok(case)
     }
 
     /// A case in memory, from paths such as `logs/cart.log` and their content.

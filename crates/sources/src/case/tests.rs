@@ -101,6 +101,13 @@ fn a_packed_case_holds_no_secret_and_answers_the_same() {
 }
 
 #[test]
+fn a_screenshot_is_refused_and_utf_16_is_not() {
+    let png = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+    assert_eq!(Case::pasted("shot", png, None).unwrap_err().message, "is not text");
+    assert!(Case::pasted("notepad", b"\xff\xfep\0o\0d\0", None).is_ok());
+}
+
+#[test]
 fn the_stored_form_keeps_opening_and_a_cut_one_is_refused() {
     let stored = b"inquest case 1\n\0\0\0\x09case.toml\0\0\0\x0dsymptom = 'a'";
     assert_eq!(Case::unpack("a", stored[..].into()).unwrap().manifest().symptom, "a");

@@ -9,7 +9,8 @@ mod process;
 mod settings;
 mod survey;
 mod template;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod tools;
 
