@@ -83,6 +83,11 @@ fn a_leader_that_wakes_does_not_end_a_watch_that_its_successor_began() {
 }
 
 #[test]
+fn a_replica_that_is_reported_as_an_edit_reopens_its_task_is_released() {
+    passes("everything", [1195]);
+}
+
+#[test]
 fn one_seed_gives_one_trace() {
     let scenario = scenario("everything");
     let traces = [1, 1, 2, 2].map(|seed| simulate(&scenario, seed).trace());

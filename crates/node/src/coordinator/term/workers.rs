@@ -196,6 +196,8 @@ impl Term {
     }
 
     pub(super) fn acknowledge(&mut self, worker: WorkerId, id: &TaskId) {
+        // An edit can have reopened the task since this worker spoke, and only holders are released.
+        self.holder(worker, id);
         let Some(task) = self.tasks.get(id) else { return self.release(worker, id) };
         let vector = Some(task.investigation.replica().vector().into());
         self.send(worker, Message::Stored(v1::Stored { task_id: id.to_string(), vector }));
