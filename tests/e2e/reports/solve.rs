@@ -67,16 +67,18 @@ fn no_color_outranks_a_request_for_colour() {
 
 #[test]
 fn a_healthy_system_or_a_bare_symptom_is_inconclusive() {
+    let cases = cases();
     let ran =
-        inquest(["solve", "healthy.txt", "bare", "oom.txt", "--json"]).current_dir(cases()).run();
+        inquest(["solve", "healthy.txt", "bare", "oom.txt", "--json"]).current_dir(&cases).run();
     let outcomes: Vec<_> = ran.exits(3).json().iter().map(|it| it["outcome"].clone()).collect();
     assert_eq!(outcomes, ["inconclusive", "inconclusive", "concluded"]);
 }
 
 #[test]
 fn a_bad_case_is_named_with_its_line_and_the_others_keep_their_results() {
+    let cases = cases();
     let mut solve = inquest(["solve", "broken", "oom.txt", "absent", "--json"]);
-    let ran = solve.current_dir(cases()).run().exits(2);
+    let ran = solve.current_dir(&cases).run().exits(2);
     let lines: Vec<_> =
         ran.json().iter().map(|it| format!("{} {}", it["case"], it["outcome"])).collect();
     assert_eq!(lines, [r#""broken" "failed""#, r#""oom" "concluded""#, r#""absent" "failed""#]);
@@ -87,8 +89,9 @@ fn a_bad_case_is_named_with_its_line_and_the_others_keep_their_results() {
 
 #[test]
 fn a_bad_flag_is_refused_before_any_case_is_solved() {
+    let cases = cases();
     for flag in ["--set=gapp=1", "--set=gap=wide", "--workers=0", "--out=oom.txt/reports"] {
-        let ran = inquest(["solve", "oom.txt", flag]).current_dir(cases()).run().exits(2);
+        let ran = inquest(["solve", "oom.txt", flag]).current_dir(&cases).run().exits(2);
         assert_eq!(ran.stdout, "", "{flag}");
     }
 }
