@@ -9,9 +9,11 @@ use crate::{
 };
 
 const LABEL_WIDTH: f64 = 110.0;
-const ROW_HEIGHT: f64 = 84.0;
-/// The lower part of a row plots the lag. The upper holds the faults, in two lanes.
+const ROW_HEIGHT: f64 = 118.0;
+/// The lower part of a row plots the lag. The upper holds the faults, in lanes.
 const PLOT_HEIGHT: f64 = 40.0;
+const LANES: usize = 4;
+const LANE_HEIGHT: f64 = 17.0;
 
 /// The HTML timeline of a run. It holds only numbers and names of our own, so nothing needs escaping.
 pub fn timeline(scenario: &Scenario, seed: u64, run: &Run) -> String {
@@ -42,15 +44,15 @@ pub fn timeline(scenario: &Scenario, seed: u64, run: &Run) -> String {
                 write!(svg, "H{:.1}V{:.1}", x(at), base - lag as f64 / peak as f64 * PLOT_HEIGHT);
         }
         let _ = write!(svg, r#"H{:.1}V{base}Z"/>"#, x(millis));
-        for (span, lane) in
-            spans(run, *node, millis).into_iter().zip([0.0, 17.0].into_iter().cycle())
-        {
-            let Span { what, start, end } = span;
+        let mut busy_until = [0; LANES];
+        for Span { what, start, end } in spans(run, *node, millis) {
             let (left, width) = (x(start), x(end) - x(start));
             let (class, top, tall) = if what == "leads" {
                 ("leads", base + 1.0, 3)
             } else {
-                ("fault", base - ROW_HEIGHT + 8.0 + lane, 15)
+                let lane = (0..LANES).min_by_key(|&lane| busy_until[lane].max(start)).unwrap_or(0);
+                busy_until[lane] = end;
+                ("fault", base - ROW_HEIGHT + 8.0 + lane as f64 * LANE_HEIGHT, 15)
             };
             let _ = write!(
                 svg,
