@@ -1,12 +1,12 @@
 //! The cases that a command is given.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use inquest_experts::PlanError;
-use inquest_sources::{Case, CaseError, MAX_FILE_BYTES};
+use inquest_sources::{Case, CaseError, MAX_FILE_BYTES, Manifest};
 
 use crate::error::{Error, Result};
+use crate::terminal;
 
 const STDIN: &str = "-";
 
@@ -29,10 +29,17 @@ impl CaseArgs {
 /// Reads a case, off the runtime: a large one takes long enough to delay the tasks that run.
 pub async fn open(path: PathBuf, symptom: Option<String>) -> Result<Case> {
     let read = move || match path == Path::new(STDIN) {
-        true => Ok(Case::pasted(&name(&path), standard_input()?, symptom.as_deref())?),
+        true => {
+            Ok(Case::pasted(&name(&path), terminal::read(MAX_FILE_BYTES)?, symptom.as_deref())?)
+        }
         false => Ok(Case::open(path, symptom.as_deref())?),
     };
     tokio::task::spawn_blocking(read).await.map_err(Error::failure)?
+}
+
+/// A case with no evidence of its own.
+pub fn empty(name: &str, manifest: &Manifest) -> Result<Case> {
+    Ok(Case::from_files(name, manifest, Vec::<(String, String)>::new())?)
 }
 
 /// What to call a case that could not be opened.
@@ -42,14 +49,6 @@ pub fn name(path: &Path) -> String {
         true => "stdin".into(),
         false => name.unwrap_or(path.as_os_str()).to_string_lossy().into(),
     }
-}
-
-/// One byte past the limit is enough for the case to be refused.
-fn standard_input() -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = io::stdin().lock().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Error::input(error).context("cannot read standard input"))?;
-    Ok(bytes)
 }
 
 impl From<CaseError> for Error {

@@ -5,22 +5,24 @@ mod connect;
 mod coordinator;
 mod credentials;
 mod delete;
+mod refusal;
 mod security;
 mod service;
 mod show;
 mod status;
+mod stops;
 mod submit;
 mod summary;
-mod table;
 mod tasks;
-mod values;
 mod watch;
 mod worker;
 
 use clap::Subcommand;
 
 use crate::error::{Exit, Result};
-pub use connect::{ConnectArgs, refusal};
+pub use connect::ConnectArgs;
+pub use refusal::refusal;
+pub use security::SecurityArgs;
 
 #[derive(Subcommand)]
 pub enum Command {

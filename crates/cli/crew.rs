@@ -33,13 +33,17 @@ pub struct CrewArgs {
 
 impl CrewArgs {
     pub async fn crew(&self) -> Result<Crew> {
-        Ok(self.without_medicine().await?.with_team(self.medicine())?)
+        self.live.join(self.without_sources()?).await
+    }
+
+    pub fn without_sources(&self) -> Result<Crew> {
+        Ok(self.without_medicine()?.with_team(self.medicine())?)
     }
 
     /// The crew of one worker among others. With neither the medical knowledge nor a model it could
     /// only fail a patient's case, so it leaves those to workers that have them.
     pub async fn pool_crew(&self) -> Result<Crew> {
-        let (crew, medicine) = (self.without_medicine().await?, self.medicine());
+        let (crew, medicine) = (self.live.join(self.without_medicine()?).await?, self.medicine());
         let has_knowledge = medicine.knowledge().is_some();
         if let Some(folder) = self.knowledge.folder().filter(|_| !has_knowledge) {
             tracing::warn!(folder = %folder.display(), "cannot read the medical knowledge files");
@@ -47,9 +51,8 @@ impl CrewArgs {
         Ok(if has_knowledge || crew.offer().model { crew.with_team(medicine)? } else { crew })
     }
 
-    async fn without_medicine(&self) -> Result<Crew> {
-        let crew = self.model.join(Crew::default().with_team(Arc::new(IncidentTeam))?)?;
-        self.live.join(crew).await
+    fn without_medicine(&self) -> Result<Crew> {
+        self.model.join(Crew::default().with_team(Arc::new(IncidentTeam))?)
     }
 
     fn medicine(&self) -> Arc<Medicine> {

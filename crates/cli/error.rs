@@ -82,6 +82,10 @@ impl Error {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    pub fn into_hint(self) -> Option<String> {
+        self.hint
+    }
+
     pub fn is_bad_input(&self) -> bool {
         self.kind == Kind::BadInput
     }

@@ -10,7 +10,7 @@ use inquest_report::Report;
 use crate::error::{Error, Exit, Result};
 use crate::grading::{Grading, GradingArgs};
 use crate::progress::Progress;
-use crate::solver::{self, Solver, SolverArgs};
+use crate::solver::{self, CASES_AT_ONCE, Solver, SolverArgs};
 use crate::{cases, terminal};
 
 #[derive(clap::Args)]
@@ -81,7 +81,7 @@ async fn score(suite: &Suite, grading: &Grading, solver: &Solver) -> (Scorecard,
     let paths = suite.cases();
     let progress = Progress::new(paths.len());
     let solving = paths.into_iter().map(|path| verdict(path, solver, &progress));
-    let mut solved = pin!(stream::iter(solving).buffered(solver.cases_at_once()));
+    let mut solved = pin!(stream::iter(solving).buffered(CASES_AT_ONCE));
     let (mut verdicts, mut exit) = (Vec::new(), Exit::Success);
     while let Some(verdict) = solved.next().await {
         progress.advance(|| match verdict {

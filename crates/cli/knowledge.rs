@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use inquest_medicine::Origin;
 
 use crate::error::{Error, Exit, Result};
@@ -24,7 +25,7 @@ impl KnowledgeArgs {
 }
 
 fn usual_folder() -> Option<PathBuf> {
-    Some(dirs::data_dir()?.join("inquest").join("knowledge"))
+    Some(choose_native_strategy().ok()?.data_dir().join("inquest").join("knowledge"))
 }
 
 #[derive(clap::Subcommand)]

@@ -9,6 +9,7 @@ use inquest_sources::{
 };
 use tokio::sync::OnceCell;
 
+use crate::cases;
 use crate::error::{Error, Result};
 use crate::terminal::{self, printable};
 
@@ -82,10 +83,11 @@ impl LiveArgs {
         let namespace = self.connect().await?.namespace().map(str::to_owned);
         let manifest =
             Manifest { namespace, ..Manifest::new(symptom.unwrap_or("Something is wrong")) };
-        Ok(Case::from_files(CASE_NAME, &manifest, Vec::<(String, String)>::new())?)
+        cases::empty(CASE_NAME, &manifest)
     }
 
-    fn settings(&self) -> Result<LiveSettings> {
+    /// What the flags and the sources file turn on.
+    pub fn settings(&self) -> Result<LiveSettings> {
         let mut settings =
             self.sources.as_deref().map(LiveSettings::read).transpose()?.unwrap_or_default();
         if self.host {

@@ -2,29 +2,42 @@
 
 mod cases;
 mod cluster;
+mod completions;
 mod crew;
+mod doctor;
 mod error;
 mod eval;
+mod example;
 mod grading;
 mod history;
 mod import;
+mod init;
 mod knowledge;
 mod live;
 mod look;
+mod man;
 mod model;
+mod new_files;
 mod output;
 mod progress;
+mod roles;
 mod settings;
 mod solve;
 mod solver;
 mod steer;
+mod table;
 mod terminal;
+mod values;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
+
+/// A read that hangs, as on a dead mount, must not keep a command that has ended from exiting.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Finds the cause of an outage or an illness, and quotes the lines that prove it.
 #[derive(Parser)]
@@ -38,6 +51,12 @@ struct Cli {
 enum Command {
     /// Finds the cause of each case, on a cluster inside this process
     Solve(solve::Args),
+    /// Lists the example cases, or writes one out
+    Example(example::Args),
+    /// Starts a new case
+    Init(init::Args),
+    /// Checks the settings, the model server, the sources and the cluster, and says what to mend
+    Doctor(Box<doctor::Args>),
     #[command(flatten)]
     Cluster(cluster::Command),
     /// Corrects a task: adds an observation or a hypothesis, or rules something out
@@ -53,12 +72,19 @@ enum Command {
     /// Manages the knowledge files of the medical team
     #[command(subcommand)]
     Knowledge(knowledge::Command),
+    /// Prints the script that completes this command in a shell
+    Completions(completions::Args),
+    /// Writes a man page for each command
+    Man(man::Args),
 }
 
 impl Command {
     async fn run(self) -> Result<Exit> {
         match self {
             Self::Solve(args) => args.run().await,
+            Self::Example(args) => args.run(),
+            Self::Init(args) => args.run(),
+            Self::Doctor(args) => args.run().await,
             Self::Cluster(command) => command.run().await,
             Self::Steer(args) => args.run().await,
             Self::History(args) => args.run().await,
@@ -66,12 +92,20 @@ impl Command {
             Self::Import(args) => args.run(),
             Self::Eval(args) => args.run().await,
             Self::Knowledge(command) => command.run().await,
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
         }
     }
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    let run = async { settings::parse::<Cli>()?.command.run().await };
-    run.await.unwrap_or_else(|error| error.report()).into()
+fn run() -> Result<Exit> {
+    let command = settings::parse::<Cli>()?.command;
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::failure)?;
+    let exit = runtime.block_on(command.run());
+    runtime.shutdown_timeout(EXIT_TIMEOUT);
+    exit
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| error.report()).into()
 }

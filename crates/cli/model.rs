@@ -25,7 +25,7 @@ pub struct ModelArgs {
     pub model: Option<String>,
 
     /// A server of the OpenAI chat protocol. Its key is OPENAI_API_KEY [env: OPENAI_BASE_URL]
-    #[arg(long, help_heading = "Model", value_name = "URL")]
+    #[arg(long, help_heading = "Model", value_name = "URL", hide_env_values = true)]
     base_url: Option<String>,
 
     /// Keep the model's replies here, and replay them instead of asking again
@@ -55,9 +55,19 @@ impl ModelArgs {
         Ok(crew.with_model(Arc::new(model)))
     }
 
+    /// [`Self::server`], behind the cache if there is one.
+    pub fn client(&self) -> Result<Option<Client>> {
+        match (self.server()?, &self.cache) {
+            (Some(client), Some(folder)) => {
+                client.cached_in(folder).map(Some).map_err(Error::input)
+            }
+            (client, _) => Ok(client),
+        }
+    }
+
     /// A client of the server that the user named. The variable alone names none: it may have been
     /// set for another program, and a case must not leave the machine by accident.
-    pub fn client(&self) -> Result<Option<Client>> {
+    pub fn server(&self) -> Result<Option<Client>> {
         if self.model.is_none() && self.base_url.is_none() {
             return Ok(None);
         }
@@ -73,11 +83,7 @@ impl ModelArgs {
             timeout: Duration::from_secs(self.model_timeout),
             ..Limits::default()
         };
-        let client = Client::new(endpoint, limits).map_err(Error::failure)?;
-        match &self.cache {
-            Some(folder) => client.cached_in(folder).map(Some).map_err(Error::input),
-            None => Ok(Some(client)),
-        }
+        Client::new(endpoint, limits).map(Some).map_err(Error::failure)
     }
 }
 

@@ -10,7 +10,7 @@ use inquest_report::{Dossier, Layout, Outcome, Page, Report};
 use serde_json::json;
 
 use crate::error::{Error, Exit, Result};
-use crate::terminal;
+use crate::{new_files, terminal};
 
 #[derive(clap::Args)]
 pub struct OutputArgs {
@@ -46,12 +46,7 @@ enum Format {
 impl OutputArgs {
     /// Refuses a folder that cannot be made, before any work is spent.
     pub fn prepare(&self) -> Result<()> {
-        let make = |out: &PathBuf| {
-            let refuse =
-                |error| Error::input(error).context(format!("cannot make {}", out.display()));
-            fs::create_dir_all(out).map_err(refuse)
-        };
-        self.out.iter().try_for_each(make)
+        self.out.as_deref().map_or(Ok(()), new_files::folder)
     }
 
     /// Prints and writes a task's report, and gives the exit status of its outcome.

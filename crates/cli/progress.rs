@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use inquest_client::{Client, ClientError, v1};
 
-use crate::terminal::{self, printable};
+use crate::terminal::{self, one_line, printable};
 
 /// Often enough to look alive while a model thinks.
 const TICK: Duration = Duration::from_millis(120);
@@ -41,7 +41,7 @@ impl Progress {
             };
             let Some(next) = next else { return Ok(()) };
             state = next;
-            self.0.set_message(printable(&activity(&state)).replace(['\n', '\t'], " "));
+            self.0.set_message(one_line(&activity(&state)));
         }
     }
 

@@ -10,7 +10,7 @@ use crate::error::{Error, Exit, Result};
 use crate::live;
 use crate::output::OutputArgs;
 use crate::progress::Progress;
-use crate::solver::SolverArgs;
+use crate::solver::{CASES_AT_ONCE, SolverArgs};
 
 #[derive(clap::Args)]
 #[command(mut_arg("paths", |arg| arg.required(false).required_unless_present_any(live::SWITCHES)))]
@@ -46,7 +46,7 @@ impl Args {
         let progress = Progress::new(cases.paths.len());
         let solve = async |path| solver.solve(open(path).await?, &progress).await;
         let solving = cases.paths.iter().map(async |path| (path, solve(path).await));
-        let mut solved = pin!(stream::iter(solving).buffered(solver.cases_at_once()));
+        let mut solved = pin!(stream::iter(solving).buffered(CASES_AT_ONCE));
 
         let mut exit = Exit::Success;
         while let Some((path, record)) = solved.next().await {

@@ -14,7 +14,7 @@ use crate::progress::Progress;
 use crate::{model, terminal};
 
 /// Enough to keep the cores busy and a model's queue full. Each holds its case in memory.
-const CASES_AT_ONCE: usize = 4;
+pub const CASES_AT_ONCE: usize = 4;
 
 #[derive(clap::Args)]
 pub struct SolverArgs {
@@ -63,11 +63,6 @@ impl SolverArgs {
 }
 
 impl Solver {
-    /// How many calls of [`Self::solve`] are worth running together.
-    pub const fn cases_at_once(&self) -> usize {
-        CASES_AT_ONCE
-    }
-
     /// Runs a case to its end. The cluster keeps nothing of it.
     pub async fn solve(&self, case: Case, progress: &Progress) -> Result<Record> {
         model::require(&self.crew, &case, &self.request)?;

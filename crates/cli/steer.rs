@@ -1,7 +1,5 @@
 //! `inquest steer`
 
-use std::io::{self, Read};
-
 use clap::Subcommand;
 use inquest_client::v1::{self, edit_task_request::Edit};
 use inquest_client::{Client, ClientError, Code};
@@ -153,15 +151,11 @@ impl Action {
     }
 }
 
-/// One byte past the limit is enough for the coordinator to refuse it.
 fn given(text: &str) -> Result<String> {
     if text != "-" {
         return Ok(text.into());
     }
-    let mut bytes = Vec::new();
-    let read = io::stdin().lock().take(MAX_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Error::input(error).context("cannot read standard input"))?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(String::from_utf8_lossy(&terminal::read(MAX_OUTPUT_BYTES as u64)?).into())
 }
 
 /// For a stale edit, first shows what happened to the hypothesis in the meantime.

@@ -1,9 +1,10 @@
-//! The only way to standard output and standard error.
+//! The only way to standard input, output and error.
 //!
 //! Text may hold `anstyle` colours. They are removed for a pipe, and under `NO_COLOR`.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
 
 use serde::Serialize;
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -11,6 +12,14 @@ use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
 use crate::error::{Error, Result};
+
+/// Standard input, up to one byte past a limit, which is enough for it to be refused.
+pub fn read(limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = io::stdin().lock().take(limit + 1).read_to_end(&mut bytes);
+    read.map_err(|error| Error::input(error).context("cannot read standard input"))?;
+    Ok(bytes)
+}
 
 /// Prints a result, and a line break, on standard output.
 pub fn print(text: impl Display) -> Result<()> {
@@ -49,6 +58,18 @@ pub fn width() -> usize {
 /// Text from a case, a file name or a server, without the characters that drive a terminal.
 pub fn printable(text: &str) -> String {
     text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+/// The same, without line breaks.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace(['\n', '\t'], " ")
+}
+
+/// A path as one word of a command that the user can paste into a shell.
+pub fn word(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };
+    printable(&shlex::try_quote(&path).unwrap_or_default())
 }
 
 fn unwritable(error: io::Error) -> Error {

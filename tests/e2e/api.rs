@@ -5,11 +5,9 @@ use std::{env, fs, process::Command};
 use serde_json::{Deserializer, Value, json};
 
 use crate::{
-    harness::{Run, folder},
+    harness::{ROOT, Run, folder},
     servers::cluster::Cluster,
 };
-
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn outage() -> String {
     let outage = fs::read_to_string(format!("{ROOT}/tests/e2e/cluster/killed.txt"));

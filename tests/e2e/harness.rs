@@ -8,10 +8,13 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The repository.
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
 /// The binary, run from the repository's root, and blind to the developer's own settings.
 pub fn inquest(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_inquest"));
-    command.args(args).current_dir(env!("CARGO_MANIFEST_DIR")).stdin(Stdio::null());
+    command.args(args).current_dir(ROOT).stdin(Stdio::null());
     command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
     command
 }
@@ -25,6 +28,12 @@ pub fn folder(files: &[(&str, &str)]) -> TempDir {
         fs::write(path, text).unwrap();
     }
     folder
+}
+
+/// A JSON string.
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
 }
 
 /// Ways to run a command.

@@ -8,6 +8,7 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::doctor::{Findings, doctor};
 use crate::harness::{Run, folder, inquest};
 use crate::servers::cluster::Cluster;
 use crate::servers::postgres::Postgres;
@@ -131,6 +132,8 @@ fn a_postgresql_that_is_locked_or_read_only_is_diagnosed() {
     let count = |condition| {
         server.query(&format!("select count(*) from pg_stat_activity where {condition}"))
     };
+    let mut doctor = doctor(&["--sources=sources.toml"]);
+    Findings::of(doctor.current_dir(&folder), 0).has("postgres", "ok", "answers");
     server.query("create table orders (id int)");
     let _holder = session(&server, "lock table orders; select pg_sleep(600)");
     wait_until("the lock", || count("wait_event = 'PgSleep'") == "1");

@@ -6,6 +6,8 @@
 mod api;
 mod benchmarks;
 mod cluster;
+mod doctor;
+mod first_case;
 mod harness;
 mod hosts;
 mod live;

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use crate::harness::{Run, folder, inquest};
+use crate::harness::{ROOT, Run, folder, inquest};
 use crate::servers::cluster::Cluster;
 
 const PATIENT: &str = "examples/made-up-patient";
@@ -53,7 +53,7 @@ fn fetched_knowledge_is_found_with_no_flag() {
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let mirror = format!("http://{}", listener.local_addr().unwrap());
     let file = |uri: axum::http::Uri| async move {
-        fs::read(format!("{}/{}{}", env!("CARGO_MANIFEST_DIR"), KNOWLEDGE[1], uri.path())).unwrap()
+        fs::read(format!("{ROOT}/{}{}", KNOWLEDGE[1], uri.path())).unwrap()
     };
     runtime.spawn(axum::serve(listener, axum::Router::new().fallback(file)).into_future());
 

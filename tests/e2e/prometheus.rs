@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use inquest_sources::{Case, Manifest, PrometheusSettings, Status, Toolbox};
 
+use crate::doctor::{Findings, doctor};
 use crate::harness::{Run, folder, inquest};
 use crate::servers::prometheus::{Prometheus, USERNAME};
 
@@ -109,6 +110,8 @@ fn the_slow_service_is_found_live_and_again_from_the_recording() {
     };
     let live = solve(&["--symptom", "slow", "--sources", "sources.toml", "--record", "case"]);
     assert_eq!([&live[0]["object"], &live[0]["cause"]], ["app/cart", "slow_service"]);
+    let mut doctor = doctor(&["--sources=sources.toml"]);
+    Findings::of(doctor.current_dir(&folder), 0).has("prometheus", "ok", "answers");
     drop(server);
     assert_eq!(solve(&["case"]), live);
 }

@@ -1,6 +1,7 @@
 //! `inquest cancel`
 
-use super::connect::{ConnectArgs, skip_task};
+use super::ConnectArgs;
+use super::refusal::skip_task;
 use super::summary::Summary;
 use crate::error::{Exit, Result};
 use crate::terminal;

@@ -11,11 +11,12 @@ use inquest_node::telemetry::Monitor;
 use inquest_node::{Coordinator, CoordinatorConfig, Host};
 use inquest_sources::MAX_PACKED_BYTES;
 
+use super::refusal::{not_started, refusal};
 use super::security::insecurity;
-use super::service::{ServiceArgs, Stops};
-use super::worker::not_started;
-use super::{refusal, values};
+use super::service::ServiceArgs;
+use super::stops::Stops;
 use crate::error::{Error, Exit, Result};
+use crate::values;
 
 const HEADING: &str = "Limits";
 

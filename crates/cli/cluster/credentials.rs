@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use inquest_node::security::{SecurityError, issue};
 
 use super::security::insecurity;
-use super::values;
 use crate::error::{Exit, Result};
 use crate::terminal;
+use crate::values;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,6 +1,7 @@
 //! `inquest delete`
 
-use super::connect::{ConnectArgs, skip_task};
+use super::ConnectArgs;
+use super::refusal::skip_task;
 use crate::error::{Exit, Result};
 
 #[derive(clap::Args)]

@@ -4,13 +4,12 @@ use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 use inquest_node::security::{MutualTls, Network, Party, Protocol};
 use inquest_node::telemetry::{LogFormat, Telemetry};
-use tokio::sync::mpsc;
 use tracing::Level;
 
 use super::security::{SecurityArgs, insecurity};
-use super::values;
 use crate::error::{Error, Result};
 use crate::settings::ConfigArgs;
+use crate::values;
 
 const HEADING: &str = "Telemetry";
 
@@ -101,34 +100,5 @@ impl ServiceArgs {
             network.admit(http, Protocol::Http).await.map_err(insecurity)?;
         }
         Ok(network)
-    }
-}
-
-/// Requests to stop: SIGTERM and Ctrl-C.
-pub struct Stops(mpsc::Receiver<()>);
-
-impl Stops {
-    /// From now on the signals no longer end the process.
-    pub fn catch() -> Result<Self> {
-        #[cfg(unix)]
-        let signals = {
-            use tokio::signal::unix::{SignalKind, signal};
-            [SignalKind::terminate(), SignalKind::interrupt()].map(signal)
-        };
-        #[cfg(windows)]
-        let signals = [tokio::signal::windows::ctrl_c()];
-
-        let (sender, receiver) = mpsc::channel(1);
-        for signal in signals {
-            let (mut signal, sender) = (signal.map_err(Error::failure)?, sender.clone());
-            tokio::spawn(async move {
-                while signal.recv().await.is_some() && sender.send(()).await.is_ok() {}
-            });
-        }
-        Ok(Self(receiver))
-    }
-
-    pub async fn next(&mut self) {
-        self.0.recv().await;
     }
 }

@@ -4,9 +4,9 @@ use inquest_proto::v1::{GetStatusResponse, QueueStatus, ReplicaStatus, TaskStatu
 use serde_json::{Value, json};
 
 use super::summary::unless_empty;
-use super::{ConnectArgs, refusal, table};
+use super::{ConnectArgs, refusal};
 use crate::error::{Exit, Result};
-use crate::terminal;
+use crate::{table, terminal};
 
 /// Enough of a digest for a person to see whether two are the same.
 const DIGEST_CHARS: usize = 12;
@@ -67,7 +67,7 @@ fn object(status: GetStatusResponse) -> Value {
 
 fn print(status: &GetStatusResponse) -> Result<()> {
     let GetStatusResponse { leader, epoch, version, running_tasks, workers, .. } = status;
-    terminal::print(table::one_line(&format!(
+    terminal::print(terminal::one_line(&format!(
         "Leader:  {leader} (epoch {epoch}, version {version})"
     )))?;
     terminal::print(format_args!("Workers: {}\nRunning: {running_tasks}", workers.len()))?;

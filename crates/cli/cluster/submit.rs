@@ -7,14 +7,14 @@ use inquest_experts::{Domain, Request};
 use inquest_node::task_spec;
 use inquest_proto::v1::TaskSpec;
 
-use super::{ConnectArgs, refusal, values};
+use super::{ConnectArgs, refusal};
 use crate::cases::{self, CaseArgs};
 use crate::crew::ExpertsArgs;
 use crate::error::{Error, Exit, Result};
 use crate::output::OutputArgs;
 use crate::progress::Progress;
 use crate::solver::SettingsArgs;
-use crate::terminal;
+use crate::{terminal, values};
 
 #[derive(clap::Args)]
 #[command(mut_arg("out", |arg| arg.requires("wait")))]

@@ -4,9 +4,9 @@ use clap::ValueEnum;
 use inquest_proto::v1::{ListTasksRequest, TaskState};
 
 use super::summary::Summary;
-use super::{ConnectArgs, refusal, table};
+use super::{ConnectArgs, refusal};
 use crate::error::{Exit, Result};
-use crate::terminal;
+use crate::{table, terminal};
 
 /// The most that the API returns at once.
 const PAGE: u32 = 500;

@@ -1,7 +1,7 @@
 //! `inquest watch`
 
 use super::summary::Summary;
-use super::{ConnectArgs, refusal, table};
+use super::{ConnectArgs, refusal};
 use crate::error::{Exit, Result};
 use crate::output::OutputArgs;
 use crate::progress::activity;
@@ -25,7 +25,7 @@ impl Args {
         let (mut watch, mut last) = (client.watch(&self.task), String::new());
         while let Some(task) = watch.next().await.map_err(refusal)?.filter(|task| !task.has_ended())
         {
-            let line = table::one_line(&activity(&task));
+            let line = terminal::one_line(&activity(&task));
             if self.output.json {
                 terminal::print_json(&Summary::from(task))?;
             } else if line != last {

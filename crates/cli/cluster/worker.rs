@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use inquest_node::security::Party;
 use inquest_node::telemetry::Monitor;
-use inquest_node::{Host, StartError, Worker, WorkerConfig};
+use inquest_node::{Host, Worker, WorkerConfig};
 
-use super::connect::{CoordinatorArgs, refusal};
+use super::connect::CoordinatorArgs;
+use super::refusal::not_started;
 use super::security::insecurity;
-use super::service::{ServiceArgs, Stops};
-use super::values;
+use super::service::ServiceArgs;
+use super::stops::Stops;
 use crate::crew::CrewArgs;
-use crate::error::{Error, Exit, Result};
-use crate::settings;
+use crate::error::{Exit, Result};
+use crate::roles::Roles;
+use crate::{settings, values};
 
 #[derive(clap::Args)]
 #[command(mut_args(settings::with_variable))]
@@ -49,6 +51,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<Exit> {
         let telemetry = self.service.telemetry("inquest-worker")?;
+        let built_in = Roles::built_in()?;
+        for doubt in self.roles.iter().filter_map(|role| built_in.doubt(role)) {
+            tracing::warn!("{doubt}");
+        }
         let coordinators = self.coordinators.addresses;
         let network = self.service.network(Party::Worker, &coordinators, &self.peer_listen).await?;
         let crew = Arc::new(self.crew.pool_crew().await?);
@@ -88,12 +94,5 @@ impl Args {
         worker.shutdown().await;
         telemetry.finish().await;
         Ok(Exit::Success)
-    }
-}
-
-pub fn not_started(error: StartError) -> Error {
-    match error {
-        StartError::Address(error) => refusal(error),
-        error => Error::failure(error),
     }
 }

@@ -3,8 +3,8 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use super::{Cases, text, verdict};
-use crate::harness::{Run, inquest};
+use super::{Cases, verdict};
+use crate::harness::{Run, inquest, text};
 use crate::servers::cluster::Cluster;
 use crate::servers::{Process, free_address, wait_until};
 

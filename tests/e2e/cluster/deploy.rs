@@ -5,7 +5,7 @@ mod compose;
 use std::fs;
 use std::process::Command;
 
-use crate::harness::{Run, folder, inquest};
+use crate::harness::{ROOT, Run, folder, inquest};
 use crate::servers::kubernetes::ControlPlane;
 
 #[test]
@@ -47,9 +47,7 @@ fn an_api_server_accepts_the_manifests_and_lets_workers_only_read() {
 #[ignore = "needs systemd-analyze"]
 fn systemd_accepts_the_units() {
     for name in ["inquest-coordinator.service", "inquest-worker@.service"] {
-        let unit =
-            fs::read_to_string(format!("{}/deploy/systemd/{name}", env!("CARGO_MANIFEST_DIR")))
-                .unwrap();
+        let unit = fs::read_to_string(format!("{ROOT}/deploy/systemd/{name}")).unwrap();
         let units = folder(&[(
             name,
             &unit.replace("/usr/local/bin/inquest", env!("CARGO_BIN_EXE_inquest")),

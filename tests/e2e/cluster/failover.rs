@@ -1,4 +1,5 @@
 use super::{Cases, get, verdict};
+use crate::doctor::Findings;
 use crate::harness::Run;
 use crate::servers::cluster::{Cluster, events};
 use crate::servers::postgres::Postgres;
@@ -17,6 +18,11 @@ fn a_standby_finishes_the_tasks_of_a_leader_that_died() {
     let cluster = Cluster::on(&postgres.url(), 2);
     let (mut leader, _standby) = (cluster.coordinator(0, &[]), cluster.coordinator(1, &[]));
     assert!(get(cluster.http[1], "/readyz", "").contains(" 503 "));
+    Findings::of(&mut cluster.client(&["doctor", "--timeout=5m"]), 1).has(
+        "coordinators",
+        "ok",
+        "all 2",
+    );
     let mut tasks = cluster.submit(&cases.paths[..19], &[]);
     let mut worker = cluster.worker(&[]);
     worker.wait_for_log("job finished");

@@ -3,14 +3,13 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::text;
-use crate::harness::Run;
+use crate::harness::{ROOT, Run, text};
 use crate::servers::cluster::Cluster;
 use crate::servers::postgres::Postgres;
 
 /// One fixture for each migration that there is.
 fn fixtures(engine: &str, extension: &str) -> impl Iterator<Item = PathBuf> {
-    let root = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+    let root = PathBuf::from(ROOT);
     let formats = fs::read_dir(root.join("crates/node/migrations").join(engine)).unwrap().count();
     (1..=formats)
         .map(move |n| root.join(format!("tests/e2e/cluster/formats/{engine}-{n}.{extension}")))

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Run, inquest};
+use crate::harness::{Run, inquest, text};
 
 /// Small outages, each of a workload of its own, so that no two share a verdict.
 struct Cases {
@@ -56,11 +56,6 @@ impl Cases {
 fn verdict(report: &Value) -> Value {
     let fields = ["case", "outcome", "candidates", "evidence", "rounds", "tool_calls", "degraded"];
     json!(fields.map(|field| &report[field]))
-}
-
-#[track_caller]
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
 }
 
 /// The whole answer to a plain HTTP request with these extra header lines.

@@ -6,8 +6,8 @@ use inquest_proto::v1::CompareRequest;
 use inquest_proto::v1::peer_service_client::PeerServiceClient;
 use tonic::Code;
 
-use super::{Cases, get, text};
-use crate::harness::{Run, inquest};
+use super::{Cases, get};
+use crate::harness::{Run, inquest, text};
 use crate::servers::Process;
 use crate::servers::cluster::Cluster;
 

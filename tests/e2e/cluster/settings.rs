@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::harness::{Run, folder, inquest};
+use crate::harness::{Run, folder, inquest, text};
 use crate::servers::cluster::Cluster;
 use crate::servers::{Process, free_address};
 
@@ -28,7 +28,7 @@ fn a_flag_beats_a_variable_and_a_variable_beats_the_file() {
         json!([found["slots"], found["roles"], found["labels"]]),
         json!([3, ["c", "d"], {"rack": "7", "site": "lyon"}])
     );
-    assert!(super::text(&found["name"]).starts_with("file-"));
+    assert!(text(&found["name"]).starts_with("file-"));
 }
 
 #[test]

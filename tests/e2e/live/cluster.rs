@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::models;
+use crate::doctor::{Findings, doctor};
 use crate::harness::{Run, folder, inquest};
 use crate::servers::kubernetes::ControlPlane;
 use crate::servers::{free_port, wait_until};
@@ -130,6 +131,11 @@ fn faults_are_diagnosed_live_with_reads_alone_and_their_recordings_replay() {
 
     let stranger = user(&cluster.plane, "stranger");
     assert_unseen(&mut cluster.solve(&stranger, "quota"), "forbidden");
+    let check = |kubeconfig: &Path, status| {
+        Findings::of(doctor(&["--live", "-n", "service", "--kubeconfig"]).arg(kubeconfig), status)
+    };
+    check(&cluster.kubeconfig, 0).has("kubernetes", "ok", "context test, namespace service");
+    check(&stranger, 1).has("kubernetes", "failed", "forbidden");
 
     drop(cluster);
     for ((namespace, ..), live) in FAULTS.iter().zip(verdicts) {

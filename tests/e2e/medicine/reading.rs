@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{KNOWLEDGE, PATIENT};
-use crate::harness::{Run, folder, inquest};
+use crate::harness::{ROOT, Run, folder, inquest};
 use crate::servers::cluster::Cluster;
 
 fn patient(typed: &str) -> TempDir {
@@ -35,7 +35,7 @@ fn present(report: &Value) -> Vec<&str> {
 /// The example's knowledge, with forty more diseases that have spiral hair, among 400 that do not.
 fn crowded_knowledge() -> TempDir {
     let crowded = folder(&[]);
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(KNOWLEDGE[1]);
+    let source = Path::new(ROOT).join(KNOWLEDGE[1]);
     for name in ["hp.obo", "HumanDO.tsv", "OMIMinDO.tsv"] {
         fs::copy(source.join(name), crowded.path().join(name)).unwrap();
     }

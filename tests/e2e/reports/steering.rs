@@ -5,7 +5,7 @@ use std::thread;
 use serde_json::Value;
 
 use super::{TWO_FAULTS, one_fault};
-use crate::harness::{Ran, Run};
+use crate::harness::{Ran, Run, text};
 use crate::servers::Process;
 use crate::servers::cluster::Cluster;
 
@@ -36,10 +36,6 @@ impl Task {
         let id = &self.report["candidates"][0]["hypothesis"];
         self.report["hypotheses"].as_array().unwrap().iter().find(|it| it["id"] == *id).unwrap()
     }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
 }
 
 #[test]

@@ -9,7 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Process, free_address, free_port};
-use crate::harness::Run;
+use crate::harness::{ROOT, Run};
 
 const ADMIN_TOKEN: &str = "admin-of-a-test-control-plane";
 
@@ -75,7 +75,7 @@ impl ControlPlane {
     /// `kubectl` as the administrator, run from the repository's root.
     pub fn kubectl(&self, args: &[&str]) -> Command {
         let mut command = Command::new("kubectl");
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).env("HOME", self.folder.path());
+        command.current_dir(ROOT).env("HOME", self.folder.path());
         command.arg("--kubeconfig").arg(self.kubeconfig()).args(args);
         command
     }

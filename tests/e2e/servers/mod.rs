@@ -1,8 +1,5 @@
 //! Real servers that a test starts for itself on loopback. Each ends when it is dropped.
 
-// No one test module uses every helper.
-#![allow(dead_code, unused_imports)]
-
 pub mod cluster;
 pub mod kubernetes;
 pub mod postgres;

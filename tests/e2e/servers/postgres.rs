@@ -17,7 +17,7 @@ const NOBODY: u32 = 65534;
 pub struct Postgres {
     pub port: u16,
     server: Process,
-    folder: TempDir,
+    _folder: TempDir,
 }
 
 impl Postgres {
@@ -41,7 +41,7 @@ impl Postgres {
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
         let mut server = Process::start("postgres", &mut command);
         server.wait_for_log("ready to accept connections");
-        Self { port, server, folder }
+        Self { port, server, _folder: folder }
     }
 
     /// The URL of the superuser's database.
@@ -60,10 +60,6 @@ impl Postgres {
     #[track_caller]
     pub fn query(&self, sql: &str) -> String {
         self.psql().args(["-c", sql]).run().exits(0).stdout.trim_end().to_owned()
-    }
-
-    pub fn log(&self) -> String {
-        self.server.log()
     }
 }
 

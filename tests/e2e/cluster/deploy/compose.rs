@@ -5,8 +5,8 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::super::{Cases, text, verdict};
-use crate::harness::{Ran, Run};
+use super::super::{Cases, verdict};
+use crate::harness::{ROOT, Ran, Run, text};
 use crate::servers::{free_port, wait_for};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_inquest");
@@ -87,13 +87,7 @@ impl<'a> Project<'a> {
             .run()
             .exits(0);
         let mut build = Command::new("docker");
-        build.args([
-            "build",
-            "-t",
-            &project.name,
-            "-f",
-            concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/Dockerfile"),
-        ]);
+        build.args(["build", "-t", &project.name, "-f", &format!("{ROOT}/deploy/Dockerfile")]);
         build.args(
             ["BUILD_IMAGE", "RUNTIME_IMAGE"].map(|image| format!("--build-arg={image}={base}")),
         );
@@ -103,7 +97,7 @@ impl<'a> Project<'a> {
 
     fn compose(&self, args: &[&str]) -> Command {
         let mut command = Command::new("docker-compose");
-        command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy"));
+        command.current_dir(format!("{ROOT}/deploy"));
         command
             .args(["-p", &self.name])
             .args(args)

@@ -47,3 +47,13 @@ pub fn lease(text: &str) -> Result<Duration, &'static str> {
 pub fn count(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|count| *count > 0).ok_or("expected a whole number above zero")
 }
+
+/// The known name of which this one is likely a slip.
+pub fn meant<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    /// As clap has it for flags.
+    const ALIKE: f64 = 0.7;
+
+    let likeness = |known: &str| strsim::jaro(&name.to_lowercase(), &known.to_lowercase());
+    let best = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    best.filter(|best| likeness(best) > ALIKE)
+}

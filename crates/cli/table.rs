@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use crate::error::Result;
-use crate::terminal::{self, printable};
+use crate::terminal::{self, one_line};
 
 /// Prints rows under a header, each column as wide as its widest cell.
 pub fn print<const N: usize>(
@@ -26,8 +26,4 @@ pub fn print<const N: usize>(
     };
     terminal::print(format_args!("{BOLD}{}{BOLD:#}", line(&header)))?;
     rows.iter().try_for_each(|row| terminal::print(line(row)))
-}
-
-pub fn one_line(text: &str) -> String {
-    printable(text).replace(['\n', '\t'], " ")
 }

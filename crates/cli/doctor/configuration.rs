@@ -1,0 +1,104 @@
+//! The checks that need only this machine's files and variables.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::CommandFactory;
+use inquest_experts::{Domain, Request};
+use inquest_medicine::{Knowledge, KnowledgeError};
+
+use super::finding::{Check, Finding};
+use super::{Args, Limit};
+use crate::error::{Error, Result};
+use crate::settings::variables::{self, Reading};
+use crate::{Cli, cases, crew, model};
+
+const SETTINGS: Check = Check("settings");
+const VARIABLES: Check = Check("variables");
+const KNOWLEDGE: Check = Check("knowledge");
+const DOMAIN: Check = Check("domain");
+const CASE: Check = Check("case");
+
+/// Also gives the domains that the user named, as files or through cases.
+pub async fn check(args: &Arc<Args>, limit: Limit) -> (Vec<Finding>, Vec<Domain>) {
+    let (mut findings, mut domains) = (Vec::new(), Vec::new());
+    findings.push(limit.run(settings(args.clone())).await.unwrap_or_else(|e| SETTINGS.error(e)));
+    findings.extend(variables());
+    findings.push(limit.run(knowledge(args.clone())).await.unwrap_or_else(|e| KNOWLEDGE.error(e)));
+
+    let mut note = |check: Check, path: &PathBuf, read: Result<Domain>| match read {
+        Ok(domain) => {
+            let (path, name) = (path.display(), &domain.name);
+            findings.push(check.ok(format_args!("{path}, of the domain {name}")));
+            domains.push(domain);
+        }
+        Err(error) if error.to_string().contains(&*path.to_string_lossy()) => {
+            findings.push(check.error(error));
+        }
+        Err(error) => findings.push(check.error(error.context(path.display().to_string()))),
+    };
+    for path in &args.domains {
+        let file = path.clone();
+        note(DOMAIN, path, limit.run(async move { Ok(Domain::load(&file)?) }).await);
+    }
+    for path in &args.cases {
+        note(CASE, path, limit.run(case(args.clone(), path.clone())).await);
+    }
+    (findings, domains)
+}
+
+async fn settings(args: Arc<Args>) -> Result<Finding> {
+    Ok(match args.connect.config.check(&Cli::command())? {
+        Some(path) => SETTINGS.ok(path.display()),
+        None => SETTINGS.skipped("no file is named with --config"),
+    })
+}
+
+/// Names only: a value can be a secret.
+fn variables() -> Vec<Finding> {
+    let (mut findings, mut valid) = (Vec::new(), Vec::new());
+    for (name, reading) in variables::read(&Cli::command()) {
+        match reading {
+            Reading::Valid => valid.push(name),
+            Reading::Invalid(why) => findings.push(
+                VARIABLES.failed(format_args!("the value of {name}{why}"), "mend it, or unset it"),
+            ),
+            Reading::Unknown { meant } => findings.push(VARIABLES.warning(
+                format_args!("no command reads {name}"),
+                meant.map_or_else(
+                    || "each command's --help lists its variables".into(),
+                    |meant| format!("did you mean {meant}?"),
+                ),
+            )),
+        }
+    }
+    if !valid.is_empty() {
+        findings.insert(0, VARIABLES.ok(valid.join(", ")));
+    } else if findings.is_empty() {
+        findings.push(VARIABLES.skipped("no INQUEST_* variable is set"));
+    }
+    findings
+}
+
+async fn knowledge(args: Arc<Args>) -> Result<Finding> {
+    let Some(folder) = args.crew.knowledge.folder() else {
+        return Ok(KNOWLEDGE.skipped("none; for patients, run `inquest knowledge fetch`"));
+    };
+    let knowledge = Knowledge::load(&folder);
+    let knowledge = knowledge.map_err(|error| Error::input(error).hint(KnowledgeError::HINT))?;
+    Ok(KNOWLEDGE.ok(format_args!("{}: {}", folder.display(), knowledge.versions())))
+}
+
+/// Takes a case as far as `solve` does before its first job, or as far as a coordinator does.
+async fn case(args: Arc<Args>, path: PathBuf) -> Result<Domain> {
+    let case = cases::open(path, None).await?;
+    let request = Request { experts: args.crew.experts.choice(), ..Request::default() };
+    if args.names_a_cluster() {
+        return Ok(crew::built_in()?.plan(&case, &request, &[])?.domain);
+    }
+    let crew = args.crew.without_sources()?;
+    model::require(&crew, &case, &request)?;
+    let plan = Arc::new(crew.plan(&case, &request, &[crew.offer()])?);
+    crew.equip(Arc::new(case), plan.clone())?;
+    Ok(plan.domain.clone())
+}

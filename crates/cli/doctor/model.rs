@@ -1,0 +1,56 @@
+//! One short question to each model that is named.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use inquest_experts::Domain;
+use inquest_experts::chat::Client;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::finding::{Check, Finding};
+use super::{Args, Limit};
+use crate::error::{Error, Result};
+
+const MODEL: Check = Check("model");
+
+#[derive(Deserialize, JsonSchema)]
+struct Readiness {
+    ready: bool,
+}
+
+pub async fn check(args: &Args, domains: &[Domain], limit: Limit) -> Vec<Finding> {
+    // A reply from the cache would say nothing of the server.
+    let server = match args.crew.model.server() {
+        Ok(Some(server)) => Arc::new(server),
+        Ok(None) => return vec![MODEL.skipped("none is named with --model")],
+        Err(error) => return vec![MODEL.error(error)],
+    };
+    let roles = domains.iter().flat_map(|domain| domain.roles.iter().chain([&domain.lead]));
+    let models: BTreeSet<&String> =
+        roles.flat_map(|role| &role.model).chain(&args.crew.model.model).collect();
+    if models.is_empty() {
+        let detail = format!("no model is named for {}", server.endpoint());
+        return vec![
+            MODEL.warning(detail, "give --model NAME, or a --domain file that names some"),
+        ];
+    }
+    let asked = models.into_iter().map(async |model| {
+        let found = limit.run(ask(server.clone(), model.clone())).await;
+        found.unwrap_or_else(|error| MODEL.error(error.context(model)))
+    });
+    join_all(asked).await
+}
+
+async fn ask(server: Arc<Client>, model: String) -> Result<Finding> {
+    let asking = server.ask(&model, "This is a test of the connection.", "Set `ready` to true.");
+    let which = format!("{model} at {}", server.endpoint());
+    Ok(match asking.await.map_err(Error::failure)? {
+        Some(Readiness { ready: true }) => MODEL.ok(format_args!("{which} answers")),
+        _ => MODEL.warning(
+            format_args!("{which} answers, but not with the JSON that was asked for"),
+            "its jobs may fail; use a larger model, or a server that enforces a JSON schema",
+        ),
+    })
+}

@@ -1,0 +1,136 @@
+//! Calls to each live source that is turned on, through the tools that experts use.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use inquest_sources::{Index, Live, LiveSettings, Manifest, Status, Toolbox, mask};
+
+use super::finding::{Check, Finding};
+use super::{Args, Limit};
+use crate::cases;
+use crate::error::Result;
+
+const SOURCES: Check = Check("sources");
+const KUBERNETES: Check = Check("kubernetes");
+const PROMETHEUS: Check = Check("prometheus");
+const POSTGRES: Check = Check("postgres");
+const COMMANDS: Check = Check("commands");
+const MCP: Check = Check("mcp");
+
+pub async fn check(args: &Arc<Args>, limit: Limit) -> Vec<Finding> {
+    let args = args.clone();
+    let mut rest = match limit.run(async move { args.crew.live.settings() }).await {
+        Ok(settings) => settings,
+        Err(error) => return vec![SOURCES.error(error)],
+    };
+    // Each is connected alone, so that one that is wrong or slow hides no other.
+    let mut cluster = LiveSettings::default();
+    (cluster.timeout, cluster.max_output_bytes) = (rest.timeout, rest.max_output_bytes);
+    let mut server = cluster.clone();
+    (cluster.kubernetes, server.prometheus) = (rest.kubernetes.take(), rest.prometheus.take());
+    let found = tokio::join!(
+        limit.run(kubernetes(cluster)),
+        limit.run(prometheus(server)),
+        limit.run(programs(rest)),
+    );
+    let findings: Vec<_> = [(KUBERNETES, found.0), (PROMETHEUS, found.1), (SOURCES, found.2)]
+        .into_iter()
+        .flat_map(|(check, found)| found.unwrap_or_else(|error| vec![check.error(error)]))
+        .collect();
+    match findings.is_empty() {
+        true => vec![SOURCES.skipped("none is turned on with --live, --host or --sources")],
+        false => findings,
+    }
+}
+
+async fn kubernetes(settings: LiveSettings) -> Result<Vec<Finding>> {
+    if settings.kubernetes.is_none() {
+        return Ok(Vec::new());
+    }
+    let (live, tools) = connect(settings).await?;
+    let (context, namespace) = live.context().zip(live.namespace()).unwrap_or_default();
+    let place = format!("context {context}, namespace {namespace}");
+    let pods = tools.call("kubectl get pods").await;
+    Ok(vec![match pods.status {
+        Status::Failed => KUBERNETES.failed(
+            format_args!("{place}: {}", pods.text),
+            "check the context, and that its user has the role `view` in the namespace",
+        ),
+        Status::Empty => {
+            KUBERNETES.warning(format_args!("{place} has no pods"), "check --namespace")
+        }
+        Status::Ok | Status::Truncated => KUBERNETES.ok(place),
+    }])
+}
+
+async fn prometheus(settings: LiveSettings) -> Result<Vec<Finding>> {
+    if settings.prometheus.is_none() {
+        return Ok(Vec::new());
+    }
+    let answer = connect(settings).await?.1.call("prometheus query vector(1)").await;
+    Ok(vec![match answer.status {
+        Status::Failed => PROMETHEUS.failed(answer.text, "check [prometheus] in the sources file"),
+        _ => PROMETHEUS.ok("answers queries"),
+    }])
+}
+
+/// The sources that are programs on this machine.
+async fn programs(settings: LiveSettings) -> Result<Vec<Finding>> {
+    let (live, tools) = connect(settings).await?;
+    let (mut findings, names) = (commands(&live, &tools).await, live.names());
+    let servers: Vec<_> = names.iter().filter_map(|name| name.strip_prefix("mcp/")).collect();
+    let mend = |warning: &String| {
+        MCP.failed(mask(warning), "check its `run` and `tools` in the sources file")
+    };
+    findings.extend(live.warnings().iter().map(mend));
+    if !servers.is_empty() && live.warnings().is_empty() {
+        findings.push(MCP.ok(format_args!("every listed tool is offered: {}", servers.join(", "))));
+    }
+    Ok(findings)
+}
+
+/// Runs each allowed command that needs no parameter chosen, as an investigation would.
+async fn commands(live: &Live, tools: &Toolbox) -> Vec<Finding> {
+    let index = Index::parse(&tools.call("case").await.text);
+    let is_command =
+        |call: &&str| tools.resolve(call).is_some_and(|(tool, _)| tool.name() == "shell");
+    let calls = index.entries.iter().map(|entry| entry.call.as_str()).filter(is_command);
+    let on_host = live.host().map(|host| format!("ssh {host} ")).unwrap_or_default();
+    let run = calls.map(async |call| {
+        let (command, output) = (call.trim_start_matches(&on_host), tools.call(call).await);
+        (command, (output.status == Status::Failed).then(|| format!("{command}: {}", output.text)))
+    });
+    let (queries, others): (Vec<_>, Vec<_>) =
+        join_all(run).await.into_iter().partition(|(command, _)| command.starts_with("postgres "));
+
+    let mut findings = Vec::new();
+    if let Some(failure) = queries.iter().find_map(|(_, failure)| failure.as_ref()) {
+        findings.push(POSTGRES.failed(failure, "check [postgres], and that psql is on the PATH"));
+    } else if !queries.is_empty() {
+        findings.push(POSTGRES.ok("answers queries"));
+    }
+    // Few machines have every program of `[host]`, so only a source that shows nothing has failed.
+    let failures: Vec<_> = others.iter().filter_map(|(_, failure)| failure.as_ref()).collect();
+    let working = others.len() - failures.len();
+    if working > 0 {
+        findings.push(COMMANDS.ok(format_args!("{working} of {} answer", others.len())));
+    } else if others.is_empty()
+        && queries.is_empty()
+        && index.live.iter().any(|on| on == "commands")
+    {
+        findings.push(COMMANDS.skipped("each needs a parameter, so none was run"));
+    }
+    let hint = "experts will not see this until it works for this user";
+    findings.extend(failures.into_iter().map(|failure| match working {
+        0 => COMMANDS.failed(failure, hint),
+        _ => COMMANDS.warning(failure, hint),
+    }));
+    findings
+}
+
+async fn connect(settings: LiveSettings) -> Result<(Live, Toolbox)> {
+    let live = Live::connect(settings).await?;
+    let case = Arc::new(cases::empty("doctor", &Manifest::new("none"))?);
+    let tools = live.equip(&case, Toolbox::recorded(&case));
+    Ok((live, tools))
+}
