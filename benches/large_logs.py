@@ -5,7 +5,7 @@
 
 The logs are made up: eight services, half in JSON, with one failure on the last line of one of them.
 The run counts only if that line is quoted. Each program's best of three runs is taken.
-A child's peak memory is never below this script's own, so small figures are upper bounds.
+It needs ripgrep and GNU time.
 """
 
 import json
@@ -68,13 +68,15 @@ def write_case(folder: Path, gigabytes: float) -> None:
 
 
 def measure(*command: str) -> Run:
-    with tempfile.TemporaryFile() as output:
+    """A child's peak memory is never below its parent's, so GNU time, which is small, starts it."""
+    with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile("r") as peak:
+        timed = ["time", "--quiet", "--format=%M", f"--output={peak.name}", *command]
         started = time.perf_counter()
-        _, _, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
+        _, _, usage = os.wait4(subprocess.Popen(timed, stdout=output).pid, 0)
         wall = time.perf_counter() - started
         output.seek(0)
         # Linux counts the peak in KiB.
-        return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024e-6, output.read())
+        return Run(wall, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024e-6, output.read())
 
 
 def main(binary: str, gigabytes: str = "1") -> int:
