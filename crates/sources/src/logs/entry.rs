@@ -1,12 +1,9 @@
 //! What one line of a log says, be it plain text or JSON.
 
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::Level;
+use super::{Level, trouble::tells_of_trouble};
 use crate::{
     mask, parse_time, printable,
     sheet::lone_local_time,
@@ -27,19 +24,6 @@ const LEVEL_KEYS: [&str; 7] =
 const TIME_KEYS: [&str; 6] = ["time", "timestamp", "ts", "@timestamp", "@t", "date"];
 const CAUSE_KEYS: [&str; 8] =
     ["error", "err", "exception", "Exception", "thrown", "exc_info", "cause", "reason"];
-
-/// What programs write when something has gone wrong, whatever level they give it.
-const TROUBLE: &str = "error,errors:,exception,fail,failed,failure,failing,fatal,panic,traceback,\
-    refused,denied,forbidden,unauthorized,timed out,i/o timeout,timeout exceeded,deadline exceeded,\
-    unable to,cannot,can't,could not,couldn't,unavailable,unreachable,killed,out of memory,\
-    no space left,too many,no such,not found,invalid,caused by,reset by peer,broken pipe,\
-    already in use,read-only,not permitted,has expired,no route to host,segmentation fault,\
-    deadlock,does not exist,connection slots,econnrefused,enotfound,etimedout,eaddrinuse,eacces";
-
-static TROUBLE_WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).build(TROUBLE.split(',')).expect("a few words always fit")
-});
 
 pub(super) struct Entry {
     pub time: Option<Timestamp>,
@@ -184,27 +168,6 @@ fn leading_time(line: &str) -> Option<(usize, &str)> {
     // The first letter of a Kubernetes log line is its level, which has to stay.
     let stamp = stamp(line).filter(|_| klog_level(line).is_none())?;
     Some((stamp.len(), stamp.trim_matches(['[', ']', ' ', '\t', ':', '|'])))
-}
-
-pub(super) fn tells_of_trouble(line: &[u8]) -> bool {
-    let goes_on = |b: &u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-');
-    let denials =
-        [&b"=0"[..], b": 0", b"=nil", b"=<nil>", b"=null", b"=false", b"\":null", b"\":0"];
-    let is_told = TROUBLE_WORDS.find_overlapping_iter(line).any(|word| {
-        let (upto, after) = line.split_at(word.end());
-        // As in `--log-level=misc:error`.
-        let is_setting = upto.ends_with(b":error");
-        !is_setting
-            && !after.first().is_some_and(goes_on)
-            && !denials.iter().any(|denial| after.starts_with(denial))
-    });
-    is_told || has_server_error(line)
-}
-
-/// An access log's `"GET / HTTP/1.1" 503 `.
-fn has_server_error(line: &[u8]) -> bool {
-    let status = memchr::memmem::find(line, b" HTTP/").and_then(|at| line.get(at + 9..at + 15));
-    status.is_some_and(|status| status.starts_with(b"\" 5") && status.ends_with(b" "))
 }
 
 fn level_named(word: &str) -> Option<Level> {

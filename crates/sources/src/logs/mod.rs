@@ -10,6 +10,7 @@ mod tail;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod trouble;
 
 use std::{
     collections::BTreeMap,

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 
 use super::{
     Level, LogGroup, Recency,
-    entry::{Entry, tells_of_trouble},
+    entry::Entry,
     pattern::{pattern, repeats},
+    trouble::tells_of_trouble,
 };
 
 /// Past this many patterns, only lines that tell of trouble get a group. It bounds memory and time
