@@ -173,7 +173,7 @@ impl Tool for AlertsTool {
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        (shell::first_word(call).0 == "alerts").then(|| one_line(call))
+        shell::call_for(self.name(), call)
     }
 
     async fn call(&self, call: &str) -> Output {

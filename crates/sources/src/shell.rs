@@ -11,6 +11,11 @@ pub(crate) fn first_word(line: &str) -> (&str, &str) {
         .map_or((line, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
+/// The canonical spelling of a call of plain words, if it is one for a tool.
+pub(crate) fn call_for(tool: &str, call: &str) -> Option<String> {
+    (first_word(call).0 == tool).then(|| one_line(call))
+}
+
 /// A command without what only says how to run it: `sudo`, `watch`, variables.
 pub(crate) fn unwrapped(mut line: &str) -> &str {
     let mut is_wrapped = false;

@@ -60,6 +60,11 @@ impl Output {
     pub fn truncated(text: impl Into<String>) -> Self {
         Self { status: Status::Truncated, text: text.into() }
     }
+
+    /// Whether it holds all or part of an answer that is not empty.
+    pub(crate) fn has_content(&self) -> bool {
+        matches!(self.status, Status::Ok | Status::Truncated)
+    }
 }
 
 /// Does a tool's heavy work on a thread of its own, so that heartbeats keep their time.

@@ -120,8 +120,8 @@ impl Tool for LiveTool {
             _ => None,
         };
         // Part of an answer from when the trouble was there is better than none from now.
-        let has_content = |live: &Output| matches!(live.status, Status::Ok | Status::Truncated);
-        live.filter(|live| recorded.status == Status::Failed || has_content(live))
+
+        live.filter(|live| recorded.status == Status::Failed || live.has_content())
             .unwrap_or(recorded)
     }
 }

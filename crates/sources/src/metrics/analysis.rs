@@ -25,6 +25,8 @@ const POINTS_DURING: usize = 40;
 pub(crate) struct Analysis {
     heading: String,
     findings: Vec<Finding>,
+    /// The series with nothing to compare, which still show that their objects are measured.
+    idle: Vec<Shift>,
 }
 
 #[derive(Debug)]
@@ -51,13 +53,14 @@ impl Analysis {
                 before: &series.values[..split.normal_until],
                 during: &series.values[split.start..],
             };
-            let shift = compare(series, &periods)?;
+            let shift = compare(series, &periods);
             let lead_in =
                 if split.start > 0 { &series.values[..split.start] } else { periods.baseline };
             let points = [points(lead_in, POINTS_BEFORE), points(periods.during, POINTS_DURING)];
-            Some(Finding { name, shift, points: format!("  points: {}\n", points.join(" | ")) })
+            Finding { name, shift, points: format!("  points: {}\n", points.join(" | ")) }
         };
-        let mut findings: Vec<Finding> = table.series.iter().filter_map(finding).collect();
+        let (idle, mut findings): (Vec<Finding>, Vec<Finding>) =
+            table.series.iter().map(finding).partition(|found| found.shift.trend == Trend::Idle);
         findings.sort_by(|a, b| b.size().total_cmp(&a.size()).then_with(|| a.name.cmp(&b.name)));
         let changed = findings.iter().filter(|finding| finding.has_changed()).count();
         let heading = format!(
@@ -66,7 +69,7 @@ impl Analysis {
             table.times[split.start],
             if split.inferred { " (a time found from the series)" } else { "" },
         );
-        Some(Self { heading, findings })
+        Some(Self { heading, findings, idle: idle.into_iter().map(|found| found.shift).collect() })
     }
 
     pub fn answer(&self, query: &Query) -> Output {
@@ -85,6 +88,9 @@ impl Analysis {
             if finding.has_changed() || *query != Query::All {
                 text.push_str(&finding.points);
             }
+        }
+        if *query == Query::All {
+            text.extend(self.idle.iter().map(|shift| format!("{shift}\n")));
         }
         Output::ok(text)
     }

@@ -1,12 +1,15 @@
 //! Compares a series during the incident with the same series in normal times.
 
-use super::{Measure, Series, Shift, Trend, sample::Sample};
+use super::{Measure, Series, Shift, Trend, bursts, sample::Sample};
 
 /// Hundreds of series are compared at once, so a change must be one that chance all but never gives.
 pub(super) const SIGNIFICANT_Z: f64 = 4.0;
 
 /// Past this, more deviations say nothing more; a series that never varied has infinitely many.
 const MAX_Z: f64 = 99.0;
+
+/// One of a series' usual bursts is no further out than this, however calm the time between them.
+const BURST_Z: f64 = 1.0;
 
 /// A quartile is the incident's level: a fault that filled half of the window still shows, and a
 /// lone spike does not.
@@ -22,43 +25,48 @@ pub(super) struct Periods<'a> {
     pub during: &'a [f64],
 }
 
-/// `None` if the series has too few values to say anything.
-pub(super) fn compare(series: &Series, periods: &Periods) -> Option<Shift> {
+pub(super) fn compare(series: &Series, periods: &Periods) -> Shift {
     let measure = series.measure();
-    // Exporters write a latency of 0 where there were no requests.
-    let is_value = |value: &f64| measure != Measure::Latency || *value != 0.0;
-    let sample = |values: &[f64]| Sample::new(values.iter().copied().filter(is_value));
+    let sample = |values| Sample::new(readings(measure, values));
     let (baseline, before) = (sample(periods.baseline), sample(periods.before));
     let shift = |trend, before, during, z| {
         let (object, metric) = (series.object.clone(), series.metric.clone());
-        Some(Shift { object, metric, trend, before, during, z })
+        Shift { object, metric, trend, before, during, z }
     };
     let Some(during) = sample(periods.during) else {
-        let (period, values) = if periods.before.is_empty() {
-            (baseline?, periods.baseline)
-        } else {
-            (before?, periods.before)
+        let (period, values) = match periods.before {
+            [] => (baseline, periods.baseline),
+            values => (before, values),
         };
-        let was_regular = period.count() == values.len() && period.count() >= ENOUGH_SAMPLES;
-        return shift(Trend::Vanished, period.median(), 0.0, 0.0).filter(|_| was_regular);
+        return match period.filter(|p| p.count() == values.len() && p.count() >= ENOUGH_SAMPLES) {
+            Some(regular) => shift(Trend::Vanished, regular.median(), 0.0, 0.0),
+            None => shift(Trend::Idle, 0.0, 0.0, 0.0),
+        };
     };
     let Some(normal) = Normal::new(measure, before, baseline) else {
         return shift(Trend::Appeared, 0.0, during.median(), 0.0);
     };
-    let excursions =
+    let [fell, rose] =
         [(Trend::Fell, 1.0 - QUARTILE), (Trend::Rose, QUARTILE)].map(|(trend, share)| {
             let value = during.quantile(share);
             let (level, z) = normal.distance(value, trend == Trend::Rose);
             (trend, level, value, z)
         });
-    let (trend, level, value, z) = excursions.into_iter().max_by(|a, b| a.3.total_cmp(&b.3))?;
-    if z >= SIGNIFICANT_Z {
+    let (trend, level, value, z) = if fell.3 > rose.3 { fell } else { rose };
+    let is_significant = z >= SIGNIFICANT_Z;
+    if is_significant && !bursts::are_usual(measure, periods, level, value) {
         return shift(trend, level, value, z);
     }
     let value = during.median();
     // A baseline from another load would hide a small step, and give each service another rate.
     let (_, z) = normal.distance(value, value >= normal.recent);
-    shift(Trend::Steady, normal.recent, value, z)
+    shift(Trend::Steady, normal.recent, value, if is_significant { z.min(BURST_Z) } else { z })
+}
+
+/// The values without the gaps. Exporters write a latency of 0 where there were no requests.
+pub(super) fn readings(measure: Measure, values: &[f64]) -> impl Iterator<Item = f64> {
+    let is_value = move |v: &f64| v.is_finite() && (measure != Measure::Latency || *v != 0.0);
+    values.iter().copied().filter(is_value)
 }
 
 /// What a series does when nothing is wrong.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Series, Table, names};
 use crate::{
     CaseError, CaseFile, parse_time,
-    sheet::{Numbers, PREAMBLE_ROWS, Row, Sheet, Times},
+    sheet::{Numbers, PREAMBLE_ROWS, Row, Sheet, Times, is_gap},
     text::{clip, one_line},
 };
 
@@ -99,7 +99,9 @@ impl<'a> Layout<'a> {
         let has_numbers =
             |column: &usize| samples.iter().any(|(_, row)| is_number(row.cell(*column)));
         if self.columns.iter().any(has_numbers) {
-            self.columns.retain(has_numbers);
+            let is_blank =
+                |column: &usize| samples.iter().all(|(_, row)| is_gap(row.cell(*column)));
+            self.columns.retain(|column| has_numbers(column) || is_blank(column));
         }
     }
 

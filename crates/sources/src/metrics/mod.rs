@@ -1,6 +1,7 @@
 //! Series over time: `metrics.csv`, `baseline.csv`, and the tool that says what changed in them.
 
 mod analysis;
+mod bursts;
 mod compare;
 mod file;
 mod measure;
@@ -28,7 +29,7 @@ pub use self::{
     measure::Measure,
     shift::{Shift, Trend},
 };
-use crate::{Case, CaseError, Output, Tool, blocking, text::one_line};
+use crate::{Case, CaseError, Output, Tool, blocking, shell};
 
 pub(crate) const FILE: &str = "metrics.csv";
 const BASELINE: &str = "baseline.csv";
@@ -89,10 +90,6 @@ impl Query {
     }
 }
 
-pub(crate) fn canonical(call: &str) -> Option<String> {
-    (call.split_whitespace().next() == Some(NAME)).then(|| one_line(call))
-}
-
 pub(crate) fn answer(analysis: Option<&Analysis>, call: &str) -> Output {
     match analysis {
         Some(analysis) => analysis.answer(&Query::parse(call)),
@@ -114,7 +111,7 @@ impl Tool for MetricsTool {
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        canonical(call)
+        shell::call_for(NAME, call)
     }
 
     async fn call(&self, call: &str) -> Output {

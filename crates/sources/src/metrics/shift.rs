@@ -39,10 +39,13 @@ pub enum Trend {
     Appeared,
     /// It had values until the incident, and has none since.
     Vanished,
+    /// It has no values during the incident, and had few or none before.
+    Idle,
 }
 
 impl Trend {
-    const ALL: [Self; 5] = [Self::Rose, Self::Fell, Self::Steady, Self::Appeared, Self::Vanished];
+    const ALL: [Self; 6] =
+        [Self::Rose, Self::Fell, Self::Steady, Self::Appeared, Self::Vanished, Self::Idle];
 
     fn words(self) -> &'static str {
         match self {
@@ -51,6 +54,7 @@ impl Trend {
             Self::Steady => " steady from ",
             Self::Appeared => " appeared at ",
             Self::Vanished => " vanished from ",
+            Self::Idle => " has no values",
         }
     }
 }
@@ -64,6 +68,7 @@ impl Shift {
         let (before, during, z) = match trend {
             Trend::Appeared => ("0", numbers, "0"),
             Trend::Vanished => (numbers, "0", "0"),
+            Trend::Idle => numbers.is_empty().then_some(("0", "0", "0"))?,
             _ => {
                 let (before, rest) = numbers.split_once(" to ")?;
                 let (during, z) = rest.strip_suffix(')')?.split_once(" (z=")?;
@@ -94,6 +99,7 @@ impl fmt::Display for Shift {
         match self.trend {
             Trend::Appeared => write!(f, "{during}"),
             Trend::Vanished => write!(f, "{before}"),
+            Trend::Idle => Ok(()),
             _ => write!(f, "{before} to {during} (z={:.1})", self.z),
         }
     }

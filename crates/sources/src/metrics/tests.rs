@@ -133,3 +133,27 @@ async fn a_fault_that_was_noticed_late_is_still_a_change() {
         ask(&[(FILE, &table(&[("cart/latency", &values)]))], Some(190), "metrics").await.text;
     assert!(text.contains("cart/latency rose from 5 to 90"), "{text}");
 }
+
+#[tokio::test]
+async fn bursts_that_a_series_had_before_are_no_change_unless_they_take_over() {
+    let trend = async |before: &[f64], during: &[f64]| {
+        let metrics = table(&[("cart/latency", &[before, during].concat())]);
+        let text = ask(&[(FILE, &metrics)], Some(before.len() as i64), "metrics cart").await.text;
+        text.lines().find_map(Shift::parse).map(|shift| (shift.trend, shift.z < 2.0))
+    };
+    let habit = [5.0, 90.0, 5.0, 5.0].repeat(4);
+    assert_eq!(trend(&habit, &[90.0, 5.0, 5.0, 90.0]).await, Some((Trend::Steady, true)));
+    assert_eq!(trend(&habit, &[90.0; 4]).await, Some((Trend::Rose, false)));
+    assert_eq!(trend(&habit, &[900.0, 5.0, 5.0, 900.0]).await, Some((Trend::Rose, false)));
+    let earlier_bout = [5.0, 5.0, 90.0, 90.0, 5.0, 5.0];
+    assert_eq!(trend(&earlier_bout, &[90.0, 5.0, 5.0, 90.0]).await, Some((Trend::Rose, false)));
+}
+
+#[tokio::test]
+async fn a_series_with_no_values_is_listed_as_idle_and_compared_with_nothing() {
+    let metrics = table(&[("cart/latency", &STEP), ("mail/latency", &[f64::NAN; 10])]);
+    let text = ask(&[(FILE, &metrics)], Some(6), "metrics --all").await.text;
+    assert!(text.starts_with("1 of 1 series"), "{text}");
+    assert_eq!(text.lines().last(), Some("mail/latency has no values"));
+    assert_eq!(Shift::parse("mail/latency has no values").unwrap().trend, Trend::Idle);
+}

@@ -10,7 +10,11 @@ use super::{
     convert,
     discovery::Signal,
 };
-use crate::{Output, Status, Tool, metrics, topology};
+use crate::{
+    Output, Status, Tool, metrics,
+    shell::{call_for, first_word},
+    topology,
+};
 
 /// A reader who wants more than this should narrow the query.
 const MAX_LINES: usize = 500;
@@ -99,7 +103,7 @@ impl Tool for Metrics {
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        metrics::canonical(call)
+        call_for(self.name(), call)
     }
 
     async fn call(&self, call: &str) -> Output {
@@ -120,7 +124,7 @@ impl Tool for Topology {
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        topology::canonical(call)
+        call_for(self.name(), call)
     }
 
     async fn call(&self, call: &str) -> Output {
@@ -128,11 +132,6 @@ impl Tool for Topology {
             warned(topology::answer(&data, call), &warnings)
         })
     }
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
-    (word, rest.trim())
 }
 
 fn failed(error: PrometheusError) -> Output {

@@ -7,10 +7,6 @@ use crate::{Format, Kubectl, Output, Scope, Status, Verb, kubectl::kinds, worklo
 
 type Found<'a> = (&'a Kubectl, &'a Output);
 
-fn has_content(output: &Output) -> bool {
-    matches!(output.status, Status::Ok | Status::Truncated)
-}
-
 impl Recordings {
     /// `None` if no recording bears on the command.
     pub(super) fn answer(&self, asked: &Kubectl) -> Option<Output> {
@@ -99,7 +95,7 @@ impl Recordings {
             let covers = recorded.scope == asked.scope || recorded.scope == Scope::All;
             let Some(text) = table::select(&output.text, recorded, asked) else { continue };
             let is_whole = output.status != Status::Truncated && covers;
-            let answer = match has_content(output) && table::rows(&text).next().is_some() {
+            let answer = match output.has_content() && table::rows(&text).next().is_some() {
                 true if is_whole && !lacks_columns(recorded) => Output::ok(text),
                 true => Output::truncated(text),
                 false if is_whole => Output::empty(nothing(asked)),
@@ -151,10 +147,12 @@ impl Recordings {
     /// Every object of a kind. `nameless` is what was recorded under the command itself.
     fn objects(&self, asked: &Kubectl, nameless: Option<&Output>) -> Option<Output> {
         let listing = self.listing(asked);
-        let listed: Option<BTreeSet<&str>> = listing.as_ref().filter(|l| has_content(l)).map(|l| {
-            let scope = if l.text.starts_with("NAMESPACE") { Scope::All } else { Scope::Unstated };
-            table::rows(&l.text).filter_map(|row| table::name(row, &scope)).collect()
-        });
+        let listed: Option<BTreeSet<&str>> =
+            listing.as_ref().filter(|l| l.has_content()).map(|l| {
+                let scope =
+                    if l.text.starts_with("NAMESPACE") { Scope::All } else { Scope::Unstated };
+                table::rows(&l.text).filter_map(|row| table::name(row, &scope)).collect()
+            });
         let mut found = BTreeMap::new();
         for (recorded, output) in self.named(asked) {
             let name = recorded.name().unwrap_or_default();
@@ -163,7 +161,7 @@ impl Recordings {
             // A piece that does not say whose it is would read as part of the object before it.
             let says_its_name =
                 output.text.trim_start().starts_with("Name:") || asked.verb == Verb::Get;
-            if is_selected && says_its_name && has_content(output) {
+            if is_selected && says_its_name && output.has_content() {
                 found.entry((name, &recorded.scope)).or_insert(output);
             }
         }
@@ -222,7 +220,7 @@ fn join<'a>(
     let is_whole =
         is_whole && answers.iter().all(|a| matches!(a.status, Status::Ok | Status::Empty));
     let texts: Vec<&str> =
-        answers.iter().filter(|a| has_content(a)).map(|answer| answer.text.trim_end()).collect();
+        answers.iter().filter(|a| a.has_content()).map(|answer| answer.text.trim_end()).collect();
     if texts.is_empty() {
         return answers.first().filter(|_| is_whole).map(|answer| (*answer).clone());
     }

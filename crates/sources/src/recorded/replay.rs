@@ -57,7 +57,7 @@ impl Recorder {
 
     /// The same tools, recorded.
     pub fn equip(&self, toolbox: Toolbox) -> Toolbox {
-        toolbox.wrap(|tool| Arc::new(Recording { tool, recorder: self.clone() }))
+        toolbox.wrap(|tool| Arc::new(RecordedTool { tool, recorder: self.clone() }))
     }
 
     /// Whether every call so far is in the folder. A full disk does not stop an investigation.
@@ -83,13 +83,13 @@ impl Recorder {
     }
 }
 
-struct Recording {
+struct RecordedTool {
     tool: Arc<dyn Tool>,
     recorder: Recorder,
 }
 
 #[async_trait]
-impl Tool for Recording {
+impl Tool for RecordedTool {
     fn name(&self) -> &str {
         self.tool.name()
     }

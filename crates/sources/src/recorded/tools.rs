@@ -9,7 +9,6 @@ use crate::{
     Case, Kubectl, Output, Status, Tool, Verb, blocking, kubectl,
     logs::{Logs, last_lines},
     shell,
-    text::one_line,
     toolbox::CATCH_ALL,
 };
 
@@ -36,7 +35,7 @@ impl Tool for CaseTool {
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        (shell::first_word(call).0 == "case").then(|| one_line(call))
+        shell::call_for(self.name(), call)
     }
 
     async fn call(&self, call: &str) -> Output {

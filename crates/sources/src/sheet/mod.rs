@@ -6,7 +6,7 @@ mod times;
 use csv::{ReaderBuilder, StringRecord};
 
 pub(crate) use self::{
-    numbers::Numbers,
+    numbers::{Numbers, is_gap},
     times::{Times, lone_local_time},
 };
 use crate::{CaseError, CaseFile};

@@ -64,7 +64,7 @@ impl Numbers {
             return Ok(finite(value));
         }
         let is_infinite = || cell.parse().is_ok_and(f64::is_infinite);
-        if GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell)) || is_infinite() {
+        if is_gap(cell) || is_infinite() {
             return Ok(f64::NAN);
         }
         let (number, unit) = split_unit(cell);
@@ -84,6 +84,11 @@ impl Numbers {
             plain.collect::<String>().parse::<f64>().ok().filter(|_| is_grouped(number, decimal));
         value.zip(scale(unit)).map(|(value, scale)| finite(value * scale)).ok_or("is not a number")
     }
+}
+
+/// Whether a cell says that there is no value.
+pub(crate) fn is_gap(cell: &str) -> bool {
+    GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell))
 }
 
 fn is_mark(c: char) -> bool {

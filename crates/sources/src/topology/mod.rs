@@ -14,6 +14,7 @@ use async_trait::async_trait;
 use crate::{
     Case, CaseError, CaseFile, Output, Tool,
     sheet::{PREAMBLE_ROWS, Row, Sheet},
+    shell,
     text::one_line,
 };
 
@@ -104,10 +105,6 @@ fn columns(row: &Row) -> Option<(usize, usize)> {
     find(&CALLER).zip(find(&CALLEE))
 }
 
-pub(crate) fn canonical(call: &str) -> Option<String> {
-    (call.split_whitespace().next() == Some(NAME)).then(|| one_line(call))
-}
-
 pub(crate) fn answer(graph: &BTreeSet<Dependency>, call: &str) -> Output {
     let service = call.split_once(' ').map(|(_, name)| name.trim_start_matches("app/"));
     let wanted = |edge: &&Dependency| service.is_none_or(|s| s == edge.caller || s == edge.callee);
@@ -133,7 +130,7 @@ impl Tool for TopologyTool {
     }
 
     fn canonical(&self, call: &str) -> Option<String> {
-        canonical(call)
+        shell::call_for(NAME, call)
     }
 
     async fn call(&self, call: &str) -> Output {
