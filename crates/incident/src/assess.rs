@@ -1,6 +1,10 @@
 //! Weighs every cause of the catalogue against a scene.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
@@ -16,6 +20,8 @@ pub struct Finding {
     pub kind: &'static Kind,
     pub cause: &'static Cause,
     pub object: Object,
+    /// The object's namespace, if its name alone could mean another.
+    pub namespace: Option<String>,
     /// The object's pod to look at first, if an output names one.
     pub pod: Option<String>,
     pub clues: Vec<Clue>,
@@ -108,7 +114,7 @@ fn assess_kind(scene: &Scene<'_>, kind: &'static Kind, heard: &Heard<'_, '_>) ->
     let suspected = |(_, clues): &(&Object, &Vec<Clue>)| {
         clues.iter().map(|clue| clue.weight).sum::<f64>() >= FAIR
     };
-    let suspects: Vec<_> =
+    let suspects: BTreeSet<_> =
         raised.iter().flatten().filter(suspected).map(|(o, _)| o.clone()).collect();
     let mut findings = Vec::new();
     for (cause, clues) in kind.causes.iter().zip(&mut raised) {
@@ -118,11 +124,14 @@ fn assess_kind(scene: &Scene<'_>, kind: &'static Kind, heard: &Heard<'_, '_>) ->
         for (object, clues) in std::mem::take(clues) {
             let pod = scene.app(&object).and_then(|workload| workload.worst_pod());
             let pod = pod.map(|pod| pod.name.clone()).filter(|name| !name.is_empty());
-            let mut finding = Finding { kind, cause, object, pod, clues: Vec::new() };
+            let mut finding =
+                Finding { kind, cause, object, namespace: None, pod, clues: Vec::new() };
             clues.into_iter().for_each(|clue| finding.add(clue));
             weigh(scene, &mut finding);
             // What is ruled out is worth saying only of an object that is under suspicion.
-            let ruled_out = !finding.clues.is_empty() && suspects.contains(&finding.object);
+            let ruled_out = !finding.clues.is_empty()
+                && suspects.contains(&finding.object)
+                && scene.app(&finding.object).is_none_or(|w| (cause.concerns)(scene, w));
             if finding.is_supported() || ruled_out {
                 findings.push(finding);
             }
@@ -190,8 +199,9 @@ fn explanation(scene: &Scene<'_>, effect: &Finding, findings: &[Finding]) -> Opt
     if !effect.cause.vague || !effect.is_supported() {
         return None;
     }
+    let dependencies = LazyCell::new(|| scene.dependencies(effect.object.name()));
     let explained = findings.iter().filter(|other| other.score() >= FAIR).filter_map(|other| {
-        let reason = relation(scene, effect, other)?;
+        let reason = relation(scene, effect, other, |callee| dependencies.contains(callee))?;
         let is_new =
             |clue: &&Clue| clue.weight > 0.0 && effect.clues.iter().all(|own| own.at != clue.at);
         let heaviest = |a: &&Clue, b: &&Clue| a.weight.total_cmp(&b.weight);
@@ -202,7 +212,12 @@ fn explanation(scene: &Scene<'_>, effect: &Finding, findings: &[Finding]) -> Opt
 }
 
 /// How one finding would bring about another.
-fn relation(scene: &Scene<'_>, effect: &Finding, other: &Finding) -> Option<&'static str> {
+fn relation(
+    scene: &Scene<'_>,
+    effect: &Finding,
+    other: &Finding,
+    depends_on: impl Fn(&str) -> bool,
+) -> Option<&'static str> {
     if other.object == effect.object {
         return (!other.cause.vague).then_some("a more precise cause explains it");
     }
@@ -218,8 +233,7 @@ fn relation(scene: &Scene<'_>, effect: &Finding, other: &Finding) -> Option<&'st
     } else if matches!(other.object, Object::Node(_)) {
         hosts.then_some("the node that it runs on is failing")
     } else {
-        let calls = scene.app(&other.object).is_some()
-            && scene.depends_on(victim.name, other.object.name());
+        let calls = scene.app(&other.object).is_some() && depends_on(other.object.name());
         calls.then_some("it depends on a workload that is failing")
     }
 }

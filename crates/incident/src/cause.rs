@@ -50,6 +50,9 @@ pub struct Cause {
     pub blames: fn(&Scene<'_>, &Said<'_>) -> Option<Object>,
     /// It says little more than the symptom, and gives way to any cause that explains it.
     pub vague: bool,
+    /// Whether a workload has the thing that this cause is about. If not, nobody would think of the
+    /// cause, and it is not worth ruling out.
+    pub concerns: fn(&Scene<'_>, &Workload<'_>) -> bool,
     pub signs: &'static [Sign],
 }
 
@@ -65,6 +68,7 @@ impl Cause {
             stage,
             blames,
             vague: false,
+            concerns: |_, _| true,
             signs: &[],
         }
     }

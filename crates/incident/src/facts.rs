@@ -4,6 +4,7 @@
 //! `None` was not shown, which is not the same as being absent.
 
 mod message;
+mod namespaces;
 mod node;
 mod pod;
 mod quantity;
@@ -19,6 +20,7 @@ use std::{
 
 pub use self::{
     message::{Message, Source, Subject},
+    namespaces::Namespaces,
     node::{Node, Unit},
     pod::{Health, Pod, Replicas, Stage},
     quantity::{quantity, seconds},
@@ -27,7 +29,10 @@ pub use self::{
     spec::{Container, Handler, Port, Probe, Purpose, Setting, Spec},
     storage::{Claim, Quota, Volume},
 };
-use crate::cite::{Cite, Cited, Line};
+use crate::{
+    cite::{Cite, Cited, Line},
+    names,
+};
 
 /// The answer to one call.
 #[derive(Clone, Debug)]
@@ -43,6 +48,7 @@ pub struct Facts {
     pub outputs: Vec<Output>,
     /// The namespace of the case, or else the first that an output names.
     pub namespace: Option<String>,
+    pub namespaces: Namespaces,
     /// The machines on which commands were recorded.
     pub hosts: BTreeSet<String>,
     pub symptom: String,
@@ -92,6 +98,7 @@ impl Facts {
     }
 
     pub fn pod(&mut self, name: &str) -> &mut Pod {
+        self.namespaces.note(names::workload_of_pod(name));
         self.pods.entry(name.into()).or_insert_with(|| Pod { name: name.into(), ..Pod::default() })
     }
 
@@ -100,10 +107,12 @@ impl Facts {
     }
 
     pub fn service(&mut self, name: &str) -> &mut Service {
+        self.namespaces.note(name);
         self.services.entry(name.into()).or_default()
     }
 
     pub fn claim(&mut self, name: &str) -> &mut Claim {
+        self.namespaces.note(name);
         self.claims.entry(name.into()).or_default()
     }
 
@@ -113,6 +122,10 @@ impl Facts {
 
     /// Records a workload's count of pods. Of several, as in a rollout, the one that is short matters.
     pub fn count(&mut self, workload: &str, replicas: Replicas) {
+        self.namespaces.note(workload);
+        if replicas.is_short() {
+            self.namespaces.note_trouble();
+        }
         let rank = |count: &Replicas| {
             (count.lacks_pods() == Some(true), count.is_short(), count.created.is_some())
         };

@@ -29,6 +29,7 @@ pub fn read(facts: &mut Facts, output: Output) {
     let (call, text) = (output.call.clone(), Arc::clone(&output.text));
     let lines: Vec<_> = Line::all(facts.outputs.len(), &text).collect();
     facts.outputs.push(output);
+    facts.namespaces.of_command = None;
     match call.split(' ').next().unwrap_or_default() {
         "alerts" | "metrics" | "prometheus" => {}
         "logs" => lines.iter().for_each(|line| log_group(facts, line)),
@@ -61,6 +62,14 @@ fn command(facts: &mut Facts, call: &str, text: &str, lines: &[Line<'_>]) {
 fn kubectl(facts: &mut Facts, command: &Kubectl, text: &str, lines: &[Line<'_>]) {
     if let Scope::In(namespace) = &command.scope {
         facts.namespace.get_or_insert_with(|| namespace.clone());
+        facts.namespaces.of_command = Some(namespace.clone());
+    }
+    if !facts.namespaces.enter(None) {
+        // A table can still have rows that state another namespace.
+        if command.verb == Verb::Get {
+            by_shape(facts, None, text, lines);
+        }
+        return;
     }
     let called =
         command.kind().zip(command.name()).and_then(|(kind, name)| Subject::of(kind, name));

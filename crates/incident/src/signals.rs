@@ -8,7 +8,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inquest_sources::Measure;
+use inquest_sources::{Measure, Trend};
 
 use self::excess::{Excess, Traffic};
 pub use self::{excess::Trouble, reading::Reading, spread::Origin};
@@ -27,6 +27,8 @@ pub struct Signals {
     readings: BTreeMap<String, Vec<Reading>>,
     /// A line of each object whose series have all ended.
     silent: BTreeMap<String, Cite>,
+    /// What is measured of each object by series that have no change to give.
+    uncompared: BTreeMap<String, Vec<Measure>>,
     callees: Edges,
     callers: Edges,
     slow: Vec<Origin>,
@@ -49,8 +51,12 @@ impl Signals {
         for reading in metrics.chain(facts.lines_of("alerts").filter_map(Reading::of_alert)) {
             readings.entry(reading.object.clone()).or_default().push(reading);
         }
-        let mut silent: BTreeMap<String, Cite> =
-            facts.lines_of("metrics").filter_map(reading::vanished).collect();
+        let (mut silent, mut uncompared) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+        for line in facts.lines_of("metrics") {
+            let Some((object, measure, trend)) = reading::uncompared(line) else { continue };
+            silent.extend((trend == Trend::Vanished).then(|| (object.clone(), line.at)));
+            uncompared.entry(object).or_default().push(measure);
+        }
         silent
             .retain(|object, _| readings.get(object).into_iter().flatten().all(Reading::is_alert));
         let (mut callees, mut callers) = (Edges::new(), Edges::new());
@@ -58,8 +64,15 @@ impl Signals {
             callees.entry(caller.clone()).or_default().insert(callee.clone());
             callers.entry(callee.clone()).or_default().insert(caller.clone());
         }
-        let mut signals =
-            Self { readings, silent, callees, callers, slow: Vec::new(), failing: Vec::new() };
+        let mut signals = Self {
+            readings,
+            silent,
+            uncompared,
+            callees,
+            callers,
+            slow: Vec::new(),
+            failing: Vec::new(),
+        };
         signals.slow = spread::origins(&signals, Trouble::Slow);
         signals.failing = spread::origins(&signals, Trouble::Failing);
         signals
@@ -108,6 +121,10 @@ impl Signals {
         Excess::faint(trouble, self.readings.get(service)?, self.traffic(service))
     }
 
+    fn masked_excess(&self, service: &str, trouble: Trouble) -> Option<Excess> {
+        Excess::masked(trouble, self.readings.get(service)?, self.traffic(service))
+    }
+
     /// A service whose requests are not counted is taken to be as busy as its busiest caller, or
     /// else callee, so that its excess can still be set against theirs.
     fn traffic(&self, service: &str) -> Traffic {
@@ -133,6 +150,16 @@ impl Signals {
             && !self.callees(caller).any(|callee| self.measures(callee, trouble))
     }
 
+    /// The callees for which nothing would record this trouble. One whose series is there and empty
+    /// was not called, and is not among them.
+    pub fn unwatched_callees(&self, caller: &str, trouble: Trouble) -> BTreeSet<&str> {
+        let has_series = |callee: &str| {
+            let mut uncompared = self.uncompared.get(callee).into_iter().flatten();
+            self.measures(callee, trouble) || uncompared.any(|&measure| trouble.shows_in(measure))
+        };
+        self.callees(caller).filter(|callee| !has_series(callee)).collect()
+    }
+
     fn series_of(
         &self,
         service: &str,
@@ -156,14 +183,12 @@ impl Signals {
 
     /// The services that alert of a trouble, and all that they depend on.
     fn below_alerts(&self, trouble: Trouble) -> BTreeSet<&str> {
-        let mut below = BTreeSet::new();
-        let mut next: Vec<&str> = self.alerting(trouble).collect();
-        while let Some(service) = next.pop() {
-            if below.insert(service) {
-                next.extend(self.callees(service));
-            }
-        }
-        below
+        reached(&self.callees, self.alerting(trouble).collect())
+    }
+
+    /// A service, and all that depend on it.
+    fn above<'s>(&'s self, service: &'s str) -> BTreeSet<&'s str> {
+        reached(&self.callers, vec![service])
     }
 
     /// The services that alert of a trouble.
@@ -208,4 +233,15 @@ impl Signals {
             .filter(|reading| reading.is_worse())
             .map(|r| (r.object.trim_start_matches("node/"), r))
     }
+}
+
+/// Some services, and all that edges lead to from them.
+fn reached<'s>(edges: &'s Edges, mut next: Vec<&'s str>) -> BTreeSet<&'s str> {
+    let mut reached = BTreeSet::new();
+    while let Some(service) = next.pop() {
+        if reached.insert(service) {
+            next.extend(edges.get(service).into_iter().flatten().map(String::as_str));
+        }
+    }
+    reached
 }

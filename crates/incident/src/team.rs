@@ -2,6 +2,8 @@
 
 mod dossier;
 mod hypotheses;
+mod opening;
+mod views;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -13,7 +15,6 @@ use inquest_reasoning::Duty;
 use self::dossier::Dossier;
 use crate::{
     areas::Area,
-    assess::assess,
     cause::Kind,
     causes::{APPLICATION, DATABASE, KINDS, LINUX, NETWORK},
     scene::Scene,
@@ -56,14 +57,15 @@ impl Expert for Lead {
 
 fn take_in(desk: &mut Desk, dossier: &Dossier) -> Result<(), ExpertError> {
     desk.findings.state_symptom(dossier.symptom());
-    let scene = Scene::new(&dossier.facts);
+    let scenes = dossier.scenes();
     for area in Area::ALL {
         let id = desk.findings.propose(hypotheses::of_area(area))?;
-        if let Some((confidence, reason)) = area.first_impression(&scene) {
+        let impression = scenes.iter().find_map(|scene| area.first_impression(scene));
+        if let Some((confidence, reason)) = impression {
             desk.findings.judge(id, confidence, reason)?;
         }
     }
-    if scene.workloads().all(|workload| workload.health().is_none()) {
+    if scenes.iter().flat_map(Scene::workloads).all(|workload| workload.health().is_none()) {
         let check =
             "kubectl get pods -o wide, then kubectl describe pod POD for one that is not ready";
         desk.findings.note(NoteKind::Check, check);
@@ -73,7 +75,7 @@ fn take_in(desk: &mut Desk, dossier: &Dossier) -> Result<(), ExpertError> {
 
 /// Proposes the children that have a sign. Their evidence is for the roles to give.
 fn refine(desk: &mut Desk, dossier: &Dossier, focus: HypothesisId) -> Result<(), ExpertError> {
-    for finding in assess(&Scene::new(&dossier.facts)).iter().filter(|found| found.score() > 0.0) {
+    for finding in dossier.assess(&dossier.scenes()).iter().filter(|found| found.score() > 0.0) {
         let mut path = hypotheses::path(finding).into_iter();
         if let Some(child) = path.find(|proposal| proposal.parent == Some(focus)) {
             desk.findings.propose(child)?;
@@ -102,13 +104,15 @@ impl Expert for Specialist {
             desk.focus().and_then(|focus| Some(belief.hypothesis(focus)?.path().first()?.id()));
         let is_focused = |area| top.is_none_or(|top| top == hypotheses::of_area(area).id());
         let findings = loop {
-            let scene = Scene::new(&dossier.facts);
-            let kinds = KINDS.iter().filter(|kind| self.knows(kind));
-            let asked = kinds.flat_map(|kind| (kind.asks)(&scene, is_focused(kind.area)));
+            let scenes = dossier.scenes();
+            let kinds = || KINDS.iter().filter(|kind| self.knows(kind));
+            let asked = scenes.iter().flat_map(|scene| {
+                kinds().flat_map(|kind| (kind.asks)(scene, is_focused(kind.area)))
+            });
             let calls: Vec<_> =
                 asked.filter_map(|call| dossier.worth_asking(desk, &call)).collect();
             if calls.is_empty() {
-                break assess(&scene);
+                break dossier.assess(&scenes);
             }
             dossier.ask(desk, calls).await;
         };

@@ -9,9 +9,9 @@ use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
 use inquest_experts::{Crew, Request, rehearse};
 use inquest_reasoning::{Investigation, Outcome, Transition};
-use inquest_sources::Case;
+use inquest_sources::{Case, Manifest};
 
-use crate::{IncidentTeam, cause::Sign, causes::KINDS};
+use crate::{IncidentTeam, cause::Sign, causes::KINDS, testing::reasons};
 
 fn cases() -> Vec<(String, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/tests/cases");
@@ -42,19 +42,6 @@ fn best(task: &Investigation) -> String {
 
 fn is_concluded(task: &Investigation) -> bool {
     task.verdict().unwrap().outcome == Outcome::Concluded
-}
-
-/// Every link, to show why a case went wrong.
-fn reasons(task: &Investigation) -> String {
-    let belief = task.replica().settled();
-    let links = belief
-        .hypotheses()
-        .flat_map(|h| h.links().map(move |(link, quote)| (h.title(), link, quote)));
-    links
-        .map(|(title, link, quote)| {
-            format!("\n    {title} {} {}: {:.70}", link.weight, link.reason, quote.quote)
-        })
-        .collect()
 }
 
 fn example(name: &str) -> Case {
@@ -187,4 +174,50 @@ async fn a_check_names_the_pod_to_look_at() {
     let belief = task.replica().settled();
     let mut checks = belief.hypotheses().filter_map(|h| h.proposal().check.clone());
     assert!(checks.any(|check| check == "kubectl logs cart-1 --previous"));
+}
+
+async fn pasted(paste: &str) -> Investigation {
+    solve(Case::pasted("case", paste, None).unwrap(), &[]).await
+}
+
+#[tokio::test]
+async fn what_a_workload_does_not_have_is_not_ruled_out() {
+    let client = |error: &str| {
+        format!(
+            "$ kubectl get pods\ncart-0  0/1  CrashLoopBackOff  5  3m\n\
+             $ kubectl logs cart-0\n{error}\ndial tcp: lookup metrics: no such host\n"
+        )
+    };
+    let postgres = client("FATAL: password authentication failed for user \"cart\"");
+    let postgres = reasons(&pasted(&postgres).await);
+    assert!(
+        postgres.contains("db_invalid_credentials") && !postgres.contains("mysql"),
+        "{postgres}"
+    );
+    let mysql = reasons(&pasted(&client("Access denied for user 'cart'@'10.0.0.7'")).await);
+    assert!(mysql.contains("mysql_invalid_port -"), "{mysql}");
+
+    let killed = reasons(&pasted("cart-0  0/1  OOMKilled  5  3m\n").await);
+    assert!(killed.contains("oom_killed") && !killed.contains("sidecar"), "{killed}");
+}
+
+#[tokio::test]
+async fn the_advice_on_a_namesake_says_which_namespace_it_is_for() {
+    let task = pasted(
+        "$ kubectl get pods -A\nNAMESPACE  NAME  READY  STATUS  RESTARTS  AGE\n\
+         prod  db-0  1/1  Running  0  3d\ntest  db-0  0/1  CrashLoopBackOff  5  3m\n",
+    )
+    .await;
+    let belief = task.replica().settled();
+    let crash = belief.hypotheses().find(|h| h.title().contains("container_crash")).unwrap();
+    assert_eq!(crash.proposal().check.as_deref(), Some("kubectl -n test logs db-0 --previous"));
+}
+
+#[tokio::test]
+async fn a_namesake_in_the_namespace_of_the_case_keeps_its_plain_name() {
+    let pods = "$ kubectl get pods -A\nNAMESPACE  NAME  READY  STATUS  RESTARTS  AGE\n\
+                prod  db-0  0/1  OOMKilled  5  3m\ntest  db-0  1/1  Running  0  3d\n";
+    let manifest = Manifest { namespace: Some("prod".into()), ..Manifest::new("orders fail") };
+    let case = Case::from_files("case", &manifest, [("commands/pods.txt", pods)]).unwrap();
+    assert_eq!(best(&solve(case, &[]).await), "app/db oom_killed");
 }

@@ -1,5 +1,7 @@
 //! A client, or a gateway, looks for a workload in the wrong place.
 
+use std::{cell::LazyCell, ops::Deref};
+
 use super::{connectivity::UNREACHABLE, database, prelude::*};
 use crate::{facts::Route, names, scene::Address};
 
@@ -46,15 +48,7 @@ const ADDRESS: Cause = Cause {
     statement: "An environment variable of {object} holds the wrong address for a Service",
     remedy: "Set the variable in {object} to the Service's name and port",
     check: "kubectl set env deployment/{name} --list; kubectl get services",
-    signs: &[Finds(|scene| {
-        each_workload(scene, |workload| {
-            let all = scene
-                .addresses(workload)
-                .into_iter()
-                .filter_map(|a| wrong_address(scene, workload, &a));
-            all.max_by_key(Vec::len)
-        })
-    })],
+    signs: &[Finds(wrong_addresses)],
     ..Cause::at(Stage::Serving)
 };
 
@@ -81,13 +75,22 @@ const MISROUTE: Cause = Cause {
     ..Cause::at(Stage::Serving)
 };
 
+fn wrong_addresses(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
+    let is_failure = |said: &&Said<'_>| said.says(UNRESOLVED) || said.says(UNREACHABLE);
+    let failures = LazyCell::new(|| scene.said.iter().filter(is_failure).copied().collect());
+    each_workload(scene, |workload| {
+        let addresses = scene.addresses(workload).into_iter();
+        addresses.filter_map(|a| wrong_address(scene, workload, &a, &failures)).max_by_key(Vec::len)
+    })
+}
+
 /// An address that points nowhere is harmless until it is used, so it takes a failure to conclude.
-fn wrong_address(
+fn wrong_address<'s>(
     scene: &Scene<'_>,
     workload: &Workload<'_>,
     address: &Address<'_>,
+    failures: &impl Deref<Target = Vec<Said<'s>>>,
 ) -> Option<Vec<Clue>> {
-    let is_failure = |said: &&Said<'_>| said.says(UNRESOLVED) || said.says(UNREACHABLE);
     let (mut clues, wrong) = match scene.service(address.host) {
         Some(service) => {
             let port = database::wrong_port(service, address)
@@ -100,11 +103,11 @@ fn wrong_address(
         }
         None => (unknown_host(scene, address)?, address.host.to_owned()),
     };
-    let direct = scene.said.iter().filter(is_failure).find(|said| said.text.contains(&wrong));
+    let direct = failures.iter().find(|said| said.text.contains(&wrong));
     let is_near = |said: &&Said<'_>| {
         said.workload == Some(workload.name) || names::mentions(said.text, workload.name)
     };
-    let nearby = scene.said.iter().filter(is_near).find(is_failure);
+    let nearby = failures.iter().find(is_near);
     match (direct, nearby) {
         (Some(said), _) => clues.push(Clue::new(said.at, STRONG, "a call to that address fails")),
         _ if clues.len() == 1 => return None,
@@ -122,9 +125,9 @@ fn unknown_host(scene: &Scene<'_>, address: &Address<'_>) -> Option<Vec<Clue>> {
         return None;
     }
     let key = names::squash(address.key.rsplit_once('_').map_or(address.key, |(name, _)| name));
-    let is_meant = |name: &str| names::resembles(name, address.host) || names::squash(name) == key;
-    let meant =
-        scene.services().filter(|(name, _)| is_meant(name)).find_map(|(_, service)| service.listed);
+    let mut alike = scene.services_like(address.host);
+    alike.extend(scene.services_like(&key).into_iter().filter(|name| names::squash(name) == key));
+    let meant = alike.into_iter().find_map(|name| scene.service(name)?.listed);
     let weight = if meant.is_some() { FAIR } else { HINT };
     let mut clues = vec![Clue::new(address.at, weight, "no Service has this name")];
     clues.extend(meant.map(|at| Clue::new(at, WEAK, "this is the Service that is meant")));

@@ -1,5 +1,7 @@
 //! The API server refuses to create something.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::prelude::*;
 use crate::facts::Quota;
 
@@ -193,26 +195,27 @@ fn service_shut_out(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
     let Some(quota) = quotas(scene, "services").find(|quota| quota.is_full()) else {
         return Vec::new();
     };
-    let served: Vec<_> =
+    let served: BTreeSet<_> =
         scene.services().filter_map(|(name, _)| Some(scene.behind(name)?.name)).collect();
     let is_unserved = |w: &&Workload<'_>| !served.is_empty() && !served.contains(&w.name);
     let mut clues = vec![Clue::new(quota.at, WEAK, "the quota is used up")];
+    let mut called = BTreeMap::new();
+    for address in scene.workloads().flat_map(|caller| scene.addresses(caller)) {
+        called.entry(address.host).or_insert(address.at);
+    }
+    let lookups: Vec<_> =
+        scene.said.iter().filter(|said| said.says(super::addressing::UNRESOLVED)).collect();
     for workload in scene.workloads().filter(is_unserved) {
         let port = workload.containers().find_map(|container| container.ports.first());
         let at = port.and(workload.replicas.map(|replicas| replicas.at).or(workload.status()));
         clues.extend(
             at.map(|at| Clue::new(at, FAIR, "this workload serves a port, and has no Service")),
         );
-        let addresses = scene.workloads().flat_map(|caller| scene.addresses(caller));
-        let address = addresses.into_iter().find(|address| address.host == workload.name);
+        let address = called.get(workload.name);
         clues.extend(
-            address.map(|a| Clue::new(a.at, STRONG, "a client calls a Service that is not there")),
+            address.map(|&at| Clue::new(at, STRONG, "a client calls a Service that is not there")),
         );
-        let lookup = |said: &&Said<'_>| {
-            said.says(super::addressing::UNRESOLVED)
-                && crate::names::mentions(said.text, workload.name)
-        };
-        let failure = scene.said.iter().find(lookup);
+        let failure = lookups.iter().find(|said| crate::names::mentions(said.text, workload.name));
         clues.extend(
             failure.map(|said| {
                 Clue::new(said.at, FAIR, "the missing Service's name does not resolve")

@@ -1,5 +1,7 @@
 //! A part of Kubernetes itself has stopped.
 
+use std::collections::BTreeSet;
+
 use super::{connectivity::UNREACHABLE, prelude::*};
 use crate::facts::Unit;
 
@@ -20,11 +22,11 @@ const RUNTIMES: &[&str] = &["containerd", "crio", "docker"];
 fn asks(scene: &Scene<'_>, focused: bool) -> Vec<String> {
     let status = |node: &str, unit: &str| format!("ssh {node} systemctl status {unit}");
     let nodes = || scene.facts.nodes.iter();
-    let blames_runtime =
-        |name: &str| scene.said.iter().any(|said| said.node == Some(name) && said.says(NO_RUNTIME));
+    let complaints = scene.said.iter().filter(|said| said.node.is_some() && said.says(NO_RUNTIME));
+    let without_runtime: BTreeSet<_> = complaints.filter_map(|said| said.node).collect();
     let mut calls = Vec::new();
     for (name, _) in nodes()
-        .filter(|(name, node)| node.down().is_some() || blames_runtime(name))
+        .filter(|(name, node)| node.down().is_some() || without_runtime.contains(name.as_str()))
         .take(MOST_NODES)
     {
         calls.extend([

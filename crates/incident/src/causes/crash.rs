@@ -100,6 +100,7 @@ const PORT_CONFLICT: Cause = Cause {
     statement: "Two containers of {object} listen on the same port",
     remedy: "Move the sidecar of {object} to a free port, or remove it: a pod's containers share one network",
     check: "kubectl get pod POD -o jsonpath='{.spec.containers[*].ports}'",
+    concerns: |_, w| !has_one_container(w),
     signs: &[
         Finds(|scene| each_workload(scene, shared_port)),
         Says(

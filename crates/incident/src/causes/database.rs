@@ -1,6 +1,8 @@
 //! A database refuses its clients, or they cannot find it.
 
-use super::{addressing::UNRESOLVED, contention, prelude::*};
+pub mod psql;
+
+use super::{addressing::UNRESOLVED, prelude::*};
 use crate::{cite::Cited, facts::Service, names, scene::Address};
 
 pub static KIND: Kind = Kind {
@@ -134,6 +136,7 @@ const PORT: Cause = Cause {
     remedy: "Set the database port of {object} to the one that the database's Service offers, and restart it",
     check: "kubectl get services, and compare the database's port with the one in the client's Secret",
     blames: the_client,
+    concerns: is_mysql_client,
     signs: &[
         Says(NO_MYSQL, WEAK, "the driver reaches no server"),
         Finds(|scene| each_workload(scene, |workload| dials_wrong_port(scene, workload))),
@@ -166,7 +169,7 @@ const READ_ONLY: Cause = Cause {
     blames: the_database,
     signs: &[
         Says(IS_READ_ONLY, PROOF, "the server refuses a write as read-only"),
-        Finds(contention::writability),
+        Finds(psql::writability),
         CLIENT_ALERT,
     ],
     ..Cause::at(Stage::Serving)
@@ -182,7 +185,7 @@ const CONNECTIONS: Cause = Cause {
         Says(IS_FULL, PROOF, "the server refuses a connection as one too many"),
         Says(POOL_IS_EMPTY, FAIR, "a client waits in vain for a connection"),
         Finds(many_pools_are_empty),
-        Finds(contention::slots),
+        Finds(psql::slots),
         Shows(
             |scene, database| {
                 const TOO_FEW: u32 = 20;
@@ -220,7 +223,7 @@ fn the_client(scene: &Scene<'_>, said: &Said<'_>) -> Option<Object> {
 
 pub fn the_database(scene: &Scene<'_>, said: &Said<'_>) -> Option<Object> {
     if scene.hosts().postgres.is_seen {
-        return Some(contention::server(scene));
+        return Some(psql::server(scene));
     }
     let client = scene.workload(said.workload?)?;
     let outside = || scene.addresses(client).into_iter().find(|address| is_mysql(scene, address));
@@ -261,6 +264,14 @@ fn many_pools_are_empty(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
         ))
     });
     found.into_iter().collect()
+}
+
+fn is_mysql_client(scene: &Scene<'_>, workload: &Workload<'_>) -> bool {
+    let speaks_of_it = [&["mysql", "mariadb"][..], NO_MYSQL, WRONG_PASSWORD]
+        .iter()
+        .any(|phrases| workload.says(phrases).is_some());
+    let dials_it = scene.addresses(workload).iter().any(|address| is_mysql(scene, address));
+    !workload.is_database() && (speaks_of_it || dials_it)
 }
 
 pub fn is_mysql(scene: &Scene<'_>, address: &Address<'_>) -> bool {

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{performance, prelude::*};
-use crate::signals::{Origin, Reading, Trouble};
+use crate::{
+    cite::Cited,
+    signals::{Origin, Reading, Trouble},
+};
 
 pub static KIND: Kind = Kind {
     name: "network quality",
@@ -35,7 +38,7 @@ fn asks(scene: &Scene<'_>, focused: bool) -> Vec<String> {
 
 const POD_DELAY: Cause = Cause {
     name: "pod_network_delay",
-    statement: "Traffic to and from {object} is delayed: it is slow while it has CPU to spare and its callees are not",
+    statement: "Traffic to and from {object} is delayed: it is slow while it has CPU to spare and its measured callees are not",
     remedy: "Remove what delays the traffic of {object} (a queueing rule, a mesh's fault injection, a bad sidecar), or recreate its pods",
     check: "Ping a pod of {name} from another pod, and run `tc qdisc show` in its network namespace",
     signs: &[
@@ -83,6 +86,11 @@ fn delayed_pods(scene: &Scene<'_>) -> Vec<(Object, Clue)> {
             signals.spare_cpu(&origin.service).filter(|_| origin.is_clear() && !node_is_suspect);
         let mut clues = performance::clues_of(origin, Trouble::Slow, spare.is_some());
         clues.extend(spare.map(|at| Clue::new(at, WEAK, "it has CPU to spare, so it waits")));
+        let unwatched = performance::unwatched_calls(scene, origin, Trouble::Slow);
+        clues.extend(unwatched.first().map(|Cited { value: callee, at }| {
+            let reason = format!("it may be waiting for {callee}, whose latency is not measured");
+            Clue::new(*at, -LEANING, reason)
+        }));
         against(Object::App(origin.service.clone()), clues)
     };
     signals.origins(Trouble::Slow).iter().filter(is_delayed).flat_map(clues).collect()

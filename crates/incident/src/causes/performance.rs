@@ -1,7 +1,10 @@
 //! A service is up, and answers slowly or with errors. Only metrics and alerts show it.
 
 use super::prelude::*;
-use crate::signals::{Origin, Saturation, Signals, Trouble};
+use crate::{
+    cite::Cited,
+    signals::{Origin, Saturation, Signals, Trouble},
+};
 
 pub static KIND: Kind = Kind {
     name: "performance",
@@ -19,6 +22,9 @@ pub fn asks(scene: &Scene<'_>, _: bool) -> Vec<String> {
 
 /// With no sign of the kind of fault, an origin must be three times all the others together.
 const SOLE_SHARE: f64 = 0.75;
+
+/// Nothing tells unmeasured callees apart, so a few stand for all.
+const MOST_UNWATCHED: usize = 3;
 
 const CPU_OVERLOAD: Cause = Cause {
     name: "pod_cpu_overload",
@@ -125,17 +131,41 @@ fn as_the_whole_answer(
         let clue = |at: &Cite| Clue::new(*at, HINT * origin.share, "it is worse than usual");
         return against(object, origin.excess.lines.first().map(clue));
     }
-    let signals = scene.signals();
+    let (signals, unwatched) = (scene.signals(), unwatched_calls(scene, origin, trouble));
     let enough = origin.is_clear()
         && origin.share >= SOLE_SHARE
         && scene.facts.pods.is_empty()
-        && !signals.has_only_unseen_callees(&origin.service, trouble);
+        && !signals.has_only_unseen_callees(&origin.service, trouble)
+        && unwatched.is_empty();
     let mut found = against(object, clues_of(origin, trouble, enough));
+    found.extend(unwatched.into_iter().map(|Cited { value: callee, at }| {
+        let reason = "no series measures it, and nothing else explains its caller's trouble";
+        (Object::App(callee.into()), Clue::new(at, WEAK * origin.share, reason))
+    }));
+    found.extend(origin.masked_rival.iter().map(|rival| {
+        let reason = "it changed by more than enough, but is restless in normal times too";
+        (Object::App(rival.value.clone()), Clue::new(rival.at, WEAK * origin.share, reason))
+    }));
     found.extend(signals.silent_callees(&origin.service).map(|(callee, at)| {
         let reason = "its series have ended, and its caller is in trouble";
         (Object::App(callee.into()), Clue::new(at, FAIR * origin.share, reason))
     }));
     found
+}
+
+/// The callees of an origin in which a fault would look like its own, each with its line of the call
+/// graph.
+pub fn unwatched_calls<'a>(
+    scene: &Scene<'a>,
+    origin: &Origin,
+    trouble: Trouble,
+) -> Vec<Cited<&'a str>> {
+    let unwatched = scene.signals().unwatched_callees(&origin.service, trouble);
+    let calls = scene.facts.calls.iter().filter_map(|Cited { value: (caller, callee), at }| {
+        let is_sought = *caller == origin.service && unwatched.contains(callee.as_str());
+        is_sought.then_some(Cited { value: callee.as_str(), at: *at })
+    });
+    calls.take(MOST_UNWATCHED).collect()
 }
 
 /// The lines that make a service the origin. Unless they are `enough`, they rank it by its share of

@@ -3,7 +3,8 @@
 mod checks;
 
 use self::checks::{
-    exits_by_itself, impatient, listens_elsewhere, right_port, wrong_port, wrong_protocol,
+    exits_by_itself, has_probe, impatient, listens_elsewhere, right_port, wrong_port,
+    wrong_protocol,
 };
 use super::prelude::*;
 use crate::facts::Purpose;
@@ -50,6 +51,7 @@ const LIVENESS_PORT: Cause = Cause {
     statement: "The liveness probe of {object} checks a port on which it does not listen",
     remedy: "Point the liveness probe of {object} at the port that the container serves",
     check: "kubectl describe pod POD, and compare `Liveness` with `Port`",
+    concerns: |_, w| has_probe(w, Purpose::Liveness),
     signs: &[
         Finds(|scene| {
             each_workload(scene, |workload| wrong_port(scene, workload, Purpose::Liveness))
@@ -79,6 +81,7 @@ const READINESS_PORT: Cause = Cause {
     statement: "The readiness probe of {object} checks a port on which it does not listen",
     remedy: "Point the readiness probe of {object} at the port that the container serves",
     check: "kubectl describe pod POD, and compare `Readiness` with `Port`",
+    concerns: |_, w| has_probe(w, Purpose::Readiness),
     signs: &[
         Finds(|scene| {
             each_workload(scene, |workload| wrong_port(scene, workload, Purpose::Readiness))
@@ -138,6 +141,7 @@ const LIVENESS_TIMING: Cause = Cause {
     remedy: "Give {object} a startupProbe, or raise initialDelaySeconds, timeoutSeconds and failureThreshold",
     check: "kubectl logs POD --previous, to see whether it was still starting when it was stopped",
     vague: true,
+    concerns: |_, w| has_probe(w, Purpose::Liveness),
     signs: &[
         Finds(|scene| each_workload(scene, |workload| impatient(scene, workload))),
         IS_KILLED,

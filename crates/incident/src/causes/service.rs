@@ -101,15 +101,11 @@ type Search = fn(&Scene<'_>, &Service, &Workload<'_>) -> Option<Vec<Clue>>;
 
 /// Applies a search to every Service, and adds what its clients see.
 fn each_service(scene: &Scene<'_>, search: Search) -> Vec<(Object, Clue)> {
-    let only = || {
-        scene
-            .workloads()
-            .next()
-            .filter(|_| scene.workloads().count() == 1 && scene.services().count() == 1)
-    };
+    let is_alone = scene.workloads().count() == 1 && scene.services().count() == 1;
+    let only = scene.workloads().next().filter(|_| is_alone);
     let found = scene.services().filter_map(|(name, service)| {
         let unseen = Workload { name, ..Workload::default() };
-        let workload = scene.behind(name).or_else(only).unwrap_or(&unseen);
+        let workload = scene.behind(name).or(only).unwrap_or(&unseen);
         let mut clues = search(scene, service, workload)?;
         clues.extend(seen_by_clients(scene, name, service));
         Some(against(workload.object(), clues))

@@ -20,6 +20,11 @@ pub enum Stage {
     Serving,
 }
 
+impl Stage {
+    pub const ALL: [Self; 5] =
+        [Self::Admission, Self::Scheduling, Self::Starting, Self::Running, Self::Serving];
+}
+
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Health {

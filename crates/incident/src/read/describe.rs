@@ -87,6 +87,9 @@ pub fn read(facts: &mut Facts, lines: &[Line<'_>], called: Option<&Subject>) {
     let described = Description::new(lines);
     let name = described.value("Name").and_then(|name| name.split([' ', '<']).next());
     let name = name.filter(|name| names::is_name(name));
+    if !facts.namespaces.enter(described.value("Namespace")) {
+        return;
+    }
     if let Some(namespace) = described.value("Namespace") {
         facts.namespace.get_or_insert_with(|| namespace.into());
     }

@@ -11,7 +11,8 @@ const LEADING_WORDS: usize = 12;
 
 /// Records a line as a message about `subject`, or else about whatever the line itself names.
 pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
-    if continues_event(facts, line) {
+    let stated = namespace_cell(line.text).map(|(namespace, _)| namespace);
+    if !facts.namespaces.enter(stated) || continues_event(facts, line) {
         return;
     }
     let about = subject.cloned().or_else(|| named_in(line.text));
@@ -42,12 +43,18 @@ pub fn report(facts: &mut Facts, subject: Option<&Subject>, line: Line<'_>) {
 /// The namespace in a message, or in the first column of a warning from `kubectl get events -A`.
 fn namespace(text: &str) -> Option<&str> {
     let introduced = |before| names::names_in(text.split_once(before)?.1).next();
-    let mut words = text.split_whitespace();
-    let column = words.next().zip(words.next()).zip(words.next());
-    let column = column.filter(|((_, age), kind)| *kind == "Warning" && seconds(age).is_some());
+    let warned = namespace_cell(text).filter(|(_, kind)| *kind == "Warning");
     let assigned = assignment(text).and_then(|(pod, _)| Some(pod.split_once('/')?.0));
-    let name = introduced("namespace \"").or(assigned).or(column.map(|((name, _), _)| name));
+    let name = introduced("namespace \"").or(assigned).or(warned.map(|(name, _)| name));
     name.filter(|name| names::is_name(name) && seconds(name).is_none())
+}
+
+/// The namespace and the type in a row of `kubectl get events -A`.
+fn namespace_cell(text: &str) -> Option<(&str, &str)> {
+    let mut words = text.split_whitespace();
+    let (name, age, kind) = (words.next()?, words.next()?, words.next()?);
+    let is_row = matches!(kind, "Normal" | "Warning") && seconds(age).is_some();
+    (is_row && seconds(name).is_none()).then_some((name, kind))
 }
 
 /// The pod and the node in the scheduler's `Successfully assigned POD to NODE`.

@@ -14,10 +14,12 @@ pub fn read(facts: &mut Facts, object: &Tree, lines: &[Line<'_>]) {
     if let Some(namespace) = object.text("metadata.namespace") {
         facts.namespace.get_or_insert_with(|| namespace.into());
     }
+    let is_shown = facts.namespaces.enter(object.text("metadata.namespace"));
     match object.text("kind").unwrap_or_default() {
         _ if object.get("items").is_some() => {
             object.items("items").iter().for_each(|item| read(facts, item, lines));
         }
+        _ if !is_shown => {}
         "Service" => service(facts, name, object),
         "PersistentVolumeClaim" => claim(facts, name, object),
         "PersistentVolume" => volume(facts, name, object),

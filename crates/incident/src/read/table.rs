@@ -45,7 +45,6 @@ impl<'a> Header<'a> {
 struct Row<'a> {
     line: Line<'a>,
     header: Header<'a>,
-    namespace: Option<&'a str>,
     name: &'a str,
     cells: &'a [&'a str],
 }
@@ -63,10 +62,14 @@ pub fn read_row(facts: &mut Facts, header: Option<Header<'_>>, line: Line<'_>) -
     (usize::from(header.has("NAMESPACE"))..2.min(words.len())).any(|skip| {
         let name = words[skip].rsplit('/').next().unwrap_or_default();
         let namespace = words[..skip].first().copied();
-        let row = Row { line, header, namespace, name, cells: &words[skip + 1..] };
-        names::is_name(name)
-            && namespace.is_none_or(names::is_name)
-            && readers.iter().any(|read| read(facts, &row).is_some())
+        let row = Row { line, header, name, cells: &words[skip + 1..] };
+        if !names::is_name(name) || !namespace.is_none_or(names::is_name) {
+            return false;
+        }
+        match facts.namespaces.enter(namespace) {
+            true => readers.iter().any(|read| read(facts, &row).is_some()),
+            false => namespace.is_some(),
+        }
     })
 }
 
@@ -105,8 +108,12 @@ fn pod(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     if *status == "OOMKilled" {
         facts.report(Some(Subject::Pod(row.name.into())), row.line.at);
     }
+    if ready < containers && *status != "Completed" {
+        facts.namespaces.note_trouble();
+    }
+    let namespace = facts.namespaces.current().map(Into::into);
     let pod = facts.pod(row.name);
-    pod.namespace = pod.namespace.take().or(row.namespace.map(Into::into));
+    pod.namespace = pod.namespace.take().or(namespace);
     let node = rest.get(2).filter(|node| names::is_name(node));
     pod.node = pod.node.take().or(node.map(|&node| node.into()));
     // `kubectl get --watch` shows a pod many times. Its last bad state is the one to explain.
@@ -240,6 +247,9 @@ fn by_header(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
     if row.header.has("ENDPOINTS") && !row.header.has("ADDRESSTYPE") {
         let has_endpoints = first != "<none>" && seconds(first).is_none();
         facts.service(row.name).has_endpoints = Some(row.line.gives(has_endpoints));
+        if !has_endpoints {
+            facts.namespaces.note_trouble();
+        }
     } else if row.header.has("PROVISIONER") {
         facts
             .classes

@@ -1,8 +1,11 @@
 //! Who calls whom, and which workload stands behind a Service.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::OnceLock,
+};
 
-use super::{Scene, Workload};
+use super::{Scene, Workload, lookalikes::Lookalikes};
 use crate::{
     cite::{Cite, Cited},
     facts::{Service, Setting},
@@ -20,23 +23,64 @@ pub struct Address<'a> {
     pub at: Cite,
 }
 
+/// Indexes, so that a question about one Service or caller does not go through the whole cluster.
+#[derive(Default)]
+pub(super) struct Network<'a> {
+    /// The Services that are known to exist.
+    services: BTreeMap<&'a str, &'a Service>,
+    /// The workloads that have each label and value.
+    labelled: BTreeMap<&'a str, BTreeMap<&'a str, BTreeSet<&'a str>>>,
+    /// The call graph, by caller.
+    calls: BTreeMap<&'a str, Vec<&'a str>>,
+    like_services: OnceLock<Lookalikes>,
+    like_workloads: OnceLock<Lookalikes>,
+}
+
+impl<'a> Network<'a> {
+    pub(super) fn new(scene: &Scene<'a>) -> Self {
+        let (facts, mut network) = (scene.facts, Self::default());
+        let has_list = facts.services.values().any(|service| service.listed.is_some());
+        let existing = facts.services.iter().filter(|(_, s)| s.listed.is_some() || !has_list);
+        network.services = existing.map(|(name, service)| (name.as_str(), service)).collect();
+        for workload in scene.workloads() {
+            for (key, value) in workload.labels().flat_map(|labels| &labels.value) {
+                let values = network.labelled.entry(key).or_default();
+                values.entry(value).or_default().insert(workload.name);
+            }
+        }
+        for (caller, callee) in facts.calls.iter().map(|call| &call.value) {
+            network.calls.entry(caller).or_default().push(callee);
+        }
+        network
+    }
+}
+
 impl<'a> Scene<'a> {
     /// The Services that are known to exist.
-    pub fn services(&self) -> impl Iterator<Item = (&'a str, &'a Service)> + use<'a> {
-        let services = &self.facts.services;
-        let has_list = services.values().any(|service| service.listed.is_some());
-        let exists = move |(_, service): &(_, &Service)| service.listed.is_some() || !has_list;
-        services.iter().map(|(name, service)| (name.as_str(), service)).filter(exists)
+    pub fn services(&self) -> impl Iterator<Item = (&'a str, &'a Service)> {
+        self.network.services.iter().map(|(&name, &service)| (name, service))
     }
 
     pub fn service(&self, name: &str) -> Option<&'a Service> {
-        self.services().find(|(other, _)| *other == name).map(|(_, service)| service)
+        self.network.services.get(name).copied()
+    }
+
+    /// The names of the Services that [resemble](names::resembles) a name.
+    pub fn services_like(&self, name: &str) -> BTreeSet<&str> {
+        let index = || Lookalikes::new(self.services().map(|(name, _)| name));
+        self.network.like_services.get_or_init(index).of(name)
     }
 
     /// The workload whose pods a Service selects, as far as their labels are known.
     pub fn selected_by(&self, service: &Service) -> Option<&Workload<'a>> {
-        let selector = service.selector.as_ref().filter(|selector| !selector.value.is_empty())?;
-        self.workloads().find(|w| w.labels().any(|labels| selector.value.matches(&labels.value)))
+        let selector = &service.selector.as_ref()?.value;
+        // A Service selects by equal values alone, so its rarest label gives every candidate.
+        let holders = selector.0.iter().map(|term| {
+            self.network.labelled.get(term.key.as_str())?.get(term.values.first()?.as_str())
+        });
+        let rarest = holders.min_by_key(|holders| holders.map(BTreeSet::len))??;
+        let mut candidates = rarest.iter().filter_map(|name| self.workload(name));
+        candidates.find(|w| w.labels().any(|labels| selector.matches(&labels.value)))
     }
 
     /// The workload that a Service is meant for, whether or not it selects it.
@@ -47,7 +91,9 @@ impl<'a> Scene<'a> {
         let exists =
             |w: &&Workload<'a>| w.replicas.is_some() || !w.pods.is_empty() || !w.specs.is_empty();
         let like = |other: &str| {
-            let alike = self.workloads().filter(exists).filter(|w| names::resembles(w.name, other));
+            let index = || Lookalikes::new(self.workloads().filter(exists).map(|w| w.name));
+            let alike = self.network.like_workloads.get_or_init(index).of(other);
+            let alike = alike.into_iter().filter_map(|name| self.workload(name));
             alike.min_by_key(|workload| workload.name.len().abs_diff(other.len()))
         };
         (self.workload(name).filter(exists))
@@ -103,15 +149,14 @@ impl<'a> Scene<'a> {
 
     /// The workloads that one calls, by the call graph and by its own settings.
     pub fn callees(&self, caller: &str) -> BTreeSet<&'a str> {
-        let edges =
-            self.facts.calls.iter().map(|edge| &edge.value).filter(|(from, _)| from == caller);
+        let traced = self.network.calls.get(caller).into_iter().flatten().copied();
         let addresses = self.workload(caller).map(|w| self.addresses(w)).unwrap_or_default();
-        let hosts = edges.map(|(_, to)| to.as_str()).chain(addresses.iter().map(|a| a.host));
+        let hosts = traced.chain(addresses.iter().map(|a| a.host));
         hosts.filter_map(|host| self.behind(host)).map(|workload| workload.name).collect()
     }
 
-    /// Whether requests to one workload can lead to another.
-    pub fn depends_on(&self, caller: &str, callee: &str) -> bool {
+    /// The other workloads that requests to one can lead to.
+    pub fn dependencies(&self, caller: &str) -> BTreeSet<&'a str> {
         let mut reached = BTreeSet::new();
         let mut pending = Vec::from_iter(self.callees(caller));
         while let Some(next) = pending.pop() {
@@ -119,7 +164,8 @@ impl<'a> Scene<'a> {
                 pending.extend(self.callees(next));
             }
         }
-        caller != callee && reached.contains(callee)
+        reached.remove(caller);
+        reached
     }
 
     /// A firing alert that names a workload.

@@ -36,14 +36,14 @@ impl<'a> Said<'a> {
     }
 
     /// The stage that it seems to speak of.
-    pub(super) fn stage(&self) -> Option<Stage> {
-        Some(if self.says(&["schedul", "nodes are available", "claim"]) {
+    pub(super) fn stage(&self) -> Stage {
+        if self.says(&["schedul", "nodes are available", "claim"]) {
             Stage::Scheduling
         } else if self.says(&["image", "mount", "sandbox", "secret", "configmap"]) {
             Stage::Starting
         } else {
             Stage::Running
-        })
+        }
     }
 }
 

@@ -100,6 +100,21 @@ impl Excess {
         Self::shown_by(trouble, &worse, &all, &[], traffic)
     }
 
+    /// From series that got much worse, and whose normal times are too restless to be sure of it.
+    pub fn masked(trouble: Trouble, readings: &[Reading], traffic: Traffic) -> Option<Self> {
+        let all: Vec<&Reading> = readings.iter().filter(|r| trouble.shows_in(r.measure)).collect();
+        let is_masked = |r: &&Reading| {
+            let is_large = match trouble {
+                Trouble::Slow => r.has_grown(SUSPECT_GROWTH),
+                // The failures among a few requests double by chance.
+                Trouble::Failing => r.z >= Some(FAINT_Z),
+            };
+            !r.changed && r.worsening() > Some(0.0) && is_large
+        };
+        let masked: Vec<&Reading> = all.iter().copied().filter(is_masked).collect();
+        Self::shown_by(trouble, &masked, &all, &[], traffic)
+    }
+
     /// Its size, less what may be noise.
     pub fn likely_total(&self) -> f64 {
         self.total * self.certainty

@@ -92,10 +92,11 @@ impl Reading {
     }
 }
 
-/// The object of a line that says that a series has ended.
-pub fn vanished(line: Line) -> Option<(String, Cite)> {
-    let shift = Shift::parse(line.text).filter(|shift| shift.trend == Trend::Vanished)?;
-    Some((object(&shift.object), line.at))
+/// The object of a series that has no change to give, with what it measures and why.
+pub fn uncompared(line: Line) -> Option<(String, Measure, Trend)> {
+    let shift = Shift::parse(line.text)?;
+    matches!(shift.trend, Trend::Vanished | Trend::Appeared | Trend::Idle)
+        .then(|| (object(&shift.object), shift.measure(), shift.trend))
 }
 
 /// The unit in a latency's name. One exporter counts seconds and the next milliseconds.

@@ -9,7 +9,7 @@ use petgraph::{
 };
 
 use super::{Excess, Signals, Trouble};
-use crate::cite::Cite;
+use crate::cite::{Cite, Cited};
 
 /// Callees with this share of a caller's excess explain it.
 const EXPLAINING_SHARE: f64 = 0.5;
@@ -54,6 +54,8 @@ pub struct Origin {
     pub sound_callees: Vec<Cite>,
     /// Whether a callee's series have all ended: it may be down, or only no longer called.
     pub has_silent_callee: bool,
+    /// Another service whose change would outweigh or explain this one's, if it is not noise.
+    pub masked_rival: Option<Cited<String>>,
 }
 
 impl Origin {
@@ -61,6 +63,7 @@ impl Origin {
     pub fn is_clear(&self) -> bool {
         self.excess.is_measured
             && !self.has_silent_callee
+            && self.masked_rival.is_none()
             && self.share >= DOMINANT_SHARE
             && self.excess.certainty >= ENOUGH_CERTAINTY
             && (self.excess.is_alerted || !self.victims.is_empty() || self.is_entry)
@@ -167,6 +170,22 @@ impl<'a> Spread<'a> {
         callers.any(|caller| is_well(caller) && self.signals.usual(caller, self.trouble).is_some())
     }
 
+    /// Bursts in normal times can hide the largest change, and leave the blame with a calm service
+    /// beside it or above it.
+    fn masked_rival(&self, origin: &str) -> Option<Cited<String>> {
+        let (signals, own) = (self.signals, self.troubled[origin].total);
+        let (victims, callees) =
+            (signals.above(origin), BTreeSet::from_iter(signals.callees(origin)));
+        let others = signals.services().filter(|service| !victims.contains(service));
+        let masked = others.filter_map(|it| Some((it, signals.masked_excess(it, self.trouble)?)));
+        let (rival, excess) = masked
+            .filter(|(rival, excess)| {
+                excess.total >= own * if callees.contains(rival) { EXPLAINING_SHARE } else { 1.0 }
+            })
+            .max_by(|(_, a), (_, b)| a.total.total_cmp(&b.total))?;
+        Some(Cited { value: rival.to_owned(), at: *excess.lines.first()? })
+    }
+
     /// An edge from each service to every callee that has a part in explaining it.
     fn blames(&self) -> DiGraph<&'a str, ()> {
         let mut blames = DiGraph::new();
@@ -216,6 +235,7 @@ impl<'a> Spread<'a> {
                 sound_callees: sound
                     .filter_map(|callee| self.signals.usual(callee, self.trouble))
                     .collect(),
+                masked_rival: self.masked_rival(service),
                 has_silent_callee: self.signals.silent_callees(service).next().is_some(),
             }
         };

@@ -2,7 +2,7 @@
 
 use inquest_reasoning::Verdict;
 
-use crate::testing::{concluded, ranked, verdict};
+use crate::testing::{concluded, investigate, ranked, reasons, verdict};
 
 const CALLS: &str =
     "caller,callee\nweb,cart\nweb,search\nweb,mail\nweb,pay\ncart,stock\nsearch,stock\n";
@@ -184,4 +184,51 @@ async fn alerts_alone_rank_the_deepest_service_and_conclude_nothing() {
     let verdict =
         verdict(&[("topology.csv", CALLS), ("alerts.json", &alerts(&["web", "cart"]))]).await;
     assert_eq!((concluded(&verdict), ranked(&verdict)), (None, vec![("app/cart", "slow_service")]));
+}
+
+/// The shop's series, and one more with a value for each minute.
+fn with_series(metrics: &str, name: &'static str, value: impl Fn(usize) -> &'static str) -> String {
+    let cells = [name].into_iter().chain((0..).map(value));
+    metrics.lines().zip(cells).map(|(row, cell)| format!("{row},{cell}\n")).collect()
+}
+
+#[tokio::test]
+async fn a_caller_is_not_blamed_for_what_an_unmeasured_callee_may_have_done() {
+    let slow = [slow("web", 900.0, 1500.0), slow("cart", 800.0, 1400.0)];
+    let (metrics, calls) = (metrics(&changes(&slow, &[])), format!("{CALLS}cart,redis\n"));
+    let blind = verdict(&[("metrics.csv", &metrics), ("topology.csv", &calls)]).await;
+    assert_eq!(concluded(&blind), None);
+    assert_eq!(ranked(&blind), [("app/cart", "slow_service"), ("app/redis", "slow_service")]);
+
+    let uncalled = with_series(&metrics, "redis/p50_latency", |_| "");
+    let seen = verdict(&[("metrics.csv", &uncalled), ("topology.csv", &calls)]).await;
+    assert_eq!(concluded(&seen), Some(("app/cart", "slow_service")));
+}
+
+#[tokio::test]
+async fn a_verdict_on_a_delayed_pod_says_which_callee_is_unmeasured() {
+    let slow = [slow("web", 900.0, 1500.0), slow("cart", 800.0, 1400.0)];
+    let task = investigate(&[
+        ("metrics.csv", &metrics(&changes(&slow, &[]))),
+        ("topology.csv", &format!("{CALLS}cart,redis\n")),
+        ("commands/pods.txt", "cart-7d9f8b6c5d-x2k9q   1/1   Running   0   3d\n"),
+    ])
+    .await;
+    let caveat = "it may be waiting for redis, whose latency is not measured: cart -> redis";
+    assert!(reasons(&task).contains(caveat), "{}", reasons(&task));
+}
+
+#[tokio::test]
+async fn a_small_sure_change_is_not_concluded_beside_a_large_one_that_bursts_hide() {
+    let slow = [slow("web", 60.0, 70.0), slow("mail", 60.0, 70.0)];
+    let (metrics, calls) = (metrics(&changes(&slow, &[])), format!("{CALLS}web,bank\n"));
+    let with_bank = async |latencies: [&'static str; 12]| {
+        let metrics = with_series(&metrics, "bank/p50_latency", |minute| latencies[minute % 12]);
+        verdict(&[("metrics.csv", &metrics), ("topology.csv", &calls)]).await
+    };
+    let restless = ["10", "900", "20", "800", "10", "700", "30", "900", "999", "999", "999", "999"];
+    let doubtful = with_bank(restless).await;
+    assert_eq!(concluded(&doubtful), None);
+    assert!(ranked(&doubtful).contains(&("app/bank", "slow_service")));
+    assert_eq!(concluded(&with_bank(["10"; 12]).await), Some(("app/mail", "slow_service")));
 }

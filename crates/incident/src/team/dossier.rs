@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use inquest_belief::{EvidenceId, Flaw, ObservationId, Status};
 use inquest_experts::{Desk, ExpertError, Observed};
-use inquest_sources::{Entry, Index, Kubectl, Scope};
+use inquest_sources::{Entry, Index};
 
+use super::{opening, views};
 use crate::{
+    assess::Finding,
     cite::Cite,
     facts::{Facts, Output},
-    names, read,
+    read,
     scene::Scene,
 };
 
@@ -20,7 +22,9 @@ const SMALL_CASE: usize = 40;
 const LONGEST_QUOTE: usize = 2000;
 
 pub struct Dossier {
-    pub facts: Facts,
+    facts: Facts,
+    /// The same outputs as each group of namespaces sees them, if some have a name in common.
+    views: Vec<Facts>,
     index: Index,
     /// One for each of the facts' outputs.
     observations: Vec<ObservationId>,
@@ -32,15 +36,13 @@ impl Dossier {
     /// Reads all that the task has observed so far.
     pub async fn open(desk: &mut Desk) -> Result<Self, ExpertError> {
         let index = Index::parse(&desk.call("case").await?.text);
-        let hosts = index.hosts.iter().cloned().collect();
-        let calls = index.entries.iter().map(|entry| entry.call.clone());
-        let host_calls = calls.filter(|call| crate::hosts::is_host_command(call)).collect();
-        let namespace = index.namespace.clone().or_else(|| only_namespace(&index));
-        let symptom = index.symptom.clone();
-        let facts = Facts { namespace, hosts, symptom, host_calls, ..Facts::default() };
-        let mut dossier = Self { facts, index, observations: Vec::new(), tried: BTreeSet::new() };
-        dossier.facts.last_named = read::named_in_prose(&dossier.index.symptom);
-        dossier.facts.hinted = read::hinted_in_prose(&dossier.index.symptom).map(Into::into);
+        let mut dossier = Self {
+            facts: opening::facts(&index),
+            views: Vec::new(),
+            index,
+            observations: Vec::new(),
+            tried: BTreeSet::new(),
+        };
         let mut seen = desk.seen();
         if dossier.is_small() {
             // A fragment is about whatever was pasted before it.
@@ -49,7 +51,21 @@ impl Dossier {
             seen.sort_by_key(|observed| place(&observed.observation.call).unwrap_or(usize::MAX));
         }
         seen.into_iter().for_each(|observed| dossier.read(observed));
+        dossier.views = views::apart(&dossier.facts, &dossier.index);
         Ok(dossier)
+    }
+
+    /// One scene, or one for each view.
+    pub fn scenes(&self) -> Vec<Scene<'_>> {
+        match self.views.as_slice() {
+            [] => vec![Scene::new(&self.facts)],
+            views => views.iter().map(Scene::new).collect(),
+        }
+    }
+
+    /// The findings of its [scenes](Self::scenes).
+    pub fn assess(&self, scenes: &[Scene<'_>]) -> Vec<Finding> {
+        views::findings(&self.facts, scenes, self.index.namespace.as_deref())
     }
 
     pub fn symptom(&self) -> &str {
@@ -125,6 +141,7 @@ impl Dossier {
             }
             self.tried.insert(call);
         }
+        self.views = views::apart(&self.facts, &self.index);
     }
 
     fn read(&mut self, observed: Observed) {
@@ -141,24 +158,4 @@ impl Dossier {
         let length = self.facts.text(at).floor_char_boundary(LONGEST_QUOTE);
         desk.findings.quote(*observation, at.start..at.start + length)
     }
-}
-
-/// The namespace of the recorded commands, if all that name one agree.
-fn only_namespace(index: &Index) -> Option<String> {
-    let scopes = index.entries.iter().filter_map(|entry| {
-        Kubectl::parse(&entry.call).map(|command| command.scope).or_else(|| scope_of(&entry.call))
-    });
-    let mut stated: BTreeSet<_> = scopes.filter(|scope| *scope != Scope::Unstated).collect();
-    match stated.pop_first()? {
-        Scope::In(namespace) if stated.is_empty() => Some(namespace),
-        _ => None,
-    }
-}
-
-/// The namespace of a command that changes the cluster, such as `kubectl apply` or `helm install`.
-fn scope_of(call: &str) -> Option<Scope> {
-    let words: Vec<_> = call.split([' ', '=']).collect();
-    let flag = words.windows(2).find(|pair| matches!(pair[0], "-n" | "--namespace"))?;
-    let is_client = matches!(words[0], "kubectl" | "oc" | "helm");
-    (is_client && names::is_name(flag[1])).then(|| Scope::In(flag[1].into()))
 }

@@ -22,27 +22,36 @@ pub fn of_area(area: Area) -> Proposal {
 
 /// Where the fault lies, its kind, and then the object and the cause.
 pub fn path(finding: &Finding) -> [Proposal; 3] {
-    let Finding { kind, cause, object, pod, .. } = finding;
+    let Finding { kind, cause, object, namespace, pod, .. } = finding;
     let area = of_area(kind.area);
     let family = Proposal::new(Some(area.id()), kind.name, kind.statement);
-    let mut statement = fill(cause.statement, object);
+    let mut statement = fill(cause.statement, finding);
     if object.name().is_empty() || !matches!(object, Object::App(_)) {
         statement.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
     }
+    // As the DNS of a cluster spells it.
+    let suffix = namespace.as_ref().map(|namespace| format!(".{namespace}")).unwrap_or_default();
     let specific = Proposal {
-        object: object.id(),
+        object: object.id().map(|id| id + &suffix),
         specific: true,
-        remedy: Some(fill(cause.remedy, object)),
-        check: Some(fill(cause.check, object).replace("POD", pod.as_deref().unwrap_or("POD"))),
+        remedy: Some(fill(cause.remedy, finding)),
+        check: Some(fill(cause.check, finding).replace("POD", pod.as_deref().unwrap_or("POD"))),
         roles: BTreeSet::from([Role::from(kind.role)]),
         ..Proposal::new(Some(family.id()), cause.name, statement)
     };
     [area, family, specific]
 }
 
-fn fill(text: &str, object: &Object) -> String {
+fn fill(text: &str, finding: &Finding) -> String {
+    let Finding { object, namespace, .. } = finding;
     let name = Some(object.name()).filter(|name| !name.is_empty()).unwrap_or("NAME");
-    text.replace("{object}", &object.to_string()).replace("{name}", name)
+    let text = match namespace {
+        Some(namespace) => text
+            .replace("{object}", &format!("{object} (namespace {namespace})"))
+            .replace("kubectl ", &format!("kubectl -n {namespace} ")),
+        None => text.replace("{object}", &object.to_string()),
+    };
+    text.replace("{name}", name)
 }
 
 /// Brings a role's links in line with its findings: adds what is new, and retracts what more

@@ -33,6 +33,16 @@ fn probes<'a>(
     workload.containers().filter_map(probe).collect()
 }
 
+/// Whether a spec or an event shows a probe of one sort.
+pub fn has_probe(workload: &Workload<'_>, purpose: Purpose) -> bool {
+    let is_readiness = purpose == Purpose::Readiness;
+    let phrases: &[&str] =
+        if is_readiness { &["readiness probe"] } else { &["liveness probe", "startup probe"] };
+    let mut probes = workload.containers().flat_map(|container| &container.probes);
+    probes.any(|probe| (probe.purpose == Purpose::Readiness) == is_readiness)
+        || workload.says(phrases).is_some()
+}
+
 /// `kubectl describe` hides the names of ports, so a name is given the benefit of the doubt.
 fn is_declared(workload: &Workload<'_>, port: &str) -> bool {
     !names::is_number(port) || workload.containers().flat_map(|c| &c.ports).any(|own| own.is(port))

@@ -48,7 +48,7 @@ fn differences(name: &str, claim: &Claim, pending: Cite, volume: &Volume) -> Vec
 /// The workloads whose claim is kept from its nearest volume by a mismatch.
 pub fn unbound_for(scene: &Scene<'_>, mismatch: Mismatch) -> Vec<(Object, Clue)> {
     let clues = scene.facts.claims.iter().filter_map(|(name, claim)| {
-        let user = scene.user_of(name).unwrap_or_else(|| scene.likeliest(Some(Stage::Scheduling)));
+        let user = scene.user_of(name).unwrap_or_else(|| scene.likeliest(Stage::Scheduling));
         Some(against(Object::App(user.into()), compare(scene, name, claim, user, mismatch)?))
     });
     clues.flatten().collect()
