@@ -155,12 +155,26 @@ def listing(scale: int, crashes: bool) -> Files:
     }
 
 
+def replicas(scale: int) -> Files:
+    """One workload has all the pods, and none of them gets its image."""
+    pods = [f"orders-7d9f8b6c5d-{index:05}" for index in range(WORKLOADS * scale)]
+    failure = 'Failed to pull image "orders:9": manifest unknown'
+    lines = [
+        "$ kubectl get pods",
+        *(f"{pod}   0/1   ImagePullBackOff   0   3m" for pod in pods),
+        "$ kubectl get events",
+        *(f"5s   Warning   Failed   pod/{pod}   {failure}" for pod in pods),
+    ]
+    return {"commands/pods.txt": "\n".join(lines)}
+
+
 SLOW = ("app/orders", "slow_service")
 WORKS = {
     "log": Work(log, ("app/orders", "disk_full")),
     "metrics-longer": Work(lambda scale: metrics(SERVICES, SAMPLES * scale), SLOW),
     "metrics-wider": Work(lambda scale: metrics(SERVICES * scale, SAMPLES), SLOW),
     "listing-crash": Work(lambda scale: listing(scale, True), ("app/orders", "oom_killed")),
+    "listing-pods": Work(replicas, ("app/orders", "incorrect_image_reference")),
     "listing-quiet": Work(
         lambda scale: listing(scale, False), ("app/orders", "service_selector_mismatch")
     ),

@@ -1,7 +1,8 @@
 //! Weighs every cause of the catalogue against a scene.
 
+mod effects;
+
 use std::{
-    cell::LazyCell,
     collections::{BTreeMap, BTreeSet},
     sync::LazyLock,
 };
@@ -9,7 +10,7 @@ use std::{
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use crate::{
-    cause::{Cause, Clue, FAIR, HINT, Kind, PROOF, STRONG, Sign, WEAK},
+    cause::{Cause, Clue, FAIR, HINT, Kind, STRONG, Sign, WEAK},
     causes::KINDS,
     phrase,
     scene::{Object, Said, Scene, Standing},
@@ -52,7 +53,7 @@ pub fn assess(scene: &Scene<'_>) -> Vec<Finding> {
     let heard = hear(scene);
     let mut findings: Vec<_> =
         KINDS.iter().flat_map(|kind| assess_kind(scene, kind, &heard)).collect();
-    let explanations: Vec<_> = findings.iter().map(|f| explanation(scene, f, &findings)).collect();
+    let explanations = effects::explanations(scene, &findings);
     for (finding, explanation) in findings.iter_mut().zip(explanations) {
         explanation.into_iter().for_each(|clue| finding.add(clue));
     }
@@ -191,49 +192,5 @@ fn weigh(scene: &Scene<'_>, finding: &mut Finding) {
             Sign::Says(..) | Sign::Finds(_) => continue,
         };
         at.into_iter().for_each(|at| finding.add(Clue::new(at, weight, reason)));
-    }
-}
-
-/// The line that shows a vague finding to be the effect of another.
-fn explanation(scene: &Scene<'_>, effect: &Finding, findings: &[Finding]) -> Option<Clue> {
-    if !effect.cause.vague || !effect.is_supported() {
-        return None;
-    }
-    let dependencies = LazyCell::new(|| scene.dependencies(effect.object.name()));
-    let explained = findings.iter().filter(|other| other.score() >= FAIR).filter_map(|other| {
-        let reason = relation(scene, effect, other, |callee| dependencies.contains(callee))?;
-        let is_new =
-            |clue: &&Clue| clue.weight > 0.0 && effect.clues.iter().all(|own| own.at != clue.at);
-        let heaviest = |a: &&Clue, b: &&Clue| a.weight.total_cmp(&b.weight);
-        let line = other.clues.iter().filter(is_new).max_by(heaviest).or(other.clues.first())?;
-        Some(Clue::new(line.at, if other.score() > STRONG { -PROOF } else { -STRONG }, reason))
-    });
-    explained.min_by(|a, b| a.weight.total_cmp(&b.weight))
-}
-
-/// How one finding would bring about another.
-fn relation(
-    scene: &Scene<'_>,
-    effect: &Finding,
-    other: &Finding,
-    depends_on: impl Fn(&str) -> bool,
-) -> Option<&'static str> {
-    if other.object == effect.object {
-        return (!other.cause.vague).then_some("a more precise cause explains it");
-    }
-    let victim = scene.app(&effect.object)?;
-    let quotes =
-        |said: &Said<'_>| other.clues.iter().any(|clue| clue.weight > 0.0 && clue.at == said.at);
-    let hosts =
-        victim.worst_pod().is_some_and(|pod| pod.node.as_deref() == Some(other.object.name()));
-    if !other.cause.vague && victim.said.iter().any(quotes) {
-        Some("its own messages point to a fault elsewhere")
-    } else if other.score() <= STRONG {
-        None
-    } else if matches!(other.object, Object::Node(_)) {
-        hosts.then_some("the node that it runs on is failing")
-    } else {
-        let calls = scene.app(&other.object).is_some() && depends_on(other.object.name());
-        calls.then_some("it depends on a workload that is failing")
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Scene<'a> {
     }
 
     fn entry(&mut self, name: &'a str) -> &mut Workload<'a> {
-        self.workloads.entry(name).or_insert_with(|| Workload { name, ..Workload::default() })
+        self.workloads.entry(name).or_insert_with(|| Workload::named(name))
     }
 
     pub fn workloads(&self) -> impl Iterator<Item = &Workload<'a>> {

@@ -104,7 +104,7 @@ fn each_service(scene: &Scene<'_>, search: Search) -> Vec<(Object, Clue)> {
     let is_alone = scene.workloads().count() == 1 && scene.services().count() == 1;
     let only = scene.workloads().next().filter(|_| is_alone);
     let found = scene.services().filter_map(|(name, service)| {
-        let unseen = Workload { name, ..Workload::default() };
+        let unseen = Workload::named(name);
         let workload = scene.behind(name).or(only).unwrap_or(&unseen);
         let mut clues = search(scene, service, workload)?;
         clues.extend(seen_by_clients(scene, name, service));

@@ -10,7 +10,7 @@ impl<'a> Scene<'a> {
     pub(super) fn gather_workloads(&mut self) {
         let facts = self.facts;
         for pod in facts.pods.values().filter(|pod| !pod.name.is_empty()) {
-            self.entry(pod.workload()).pods.push(pod);
+            self.entry(pod.workload()).add_pod(pod);
         }
         for (name, replicas) in &facts.replicas {
             self.entry(name).replicas = Some(replicas);
@@ -27,7 +27,7 @@ impl<'a> Scene<'a> {
     pub(super) fn gather_specs(&mut self) {
         let (facts, unnamed) = (self.facts, self.guess(None));
         if let Some(pod) = facts.pods.get("") {
-            self.entry(unnamed).pods.push(pod);
+            self.entry(unnamed).add_pod(pod);
         }
         for spec in &facts.specs {
             let name = spec.of.as_ref().and_then(|of| self.workload_of(of)).unwrap_or(unnamed);

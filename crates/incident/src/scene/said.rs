@@ -1,6 +1,6 @@
 //! A message, with who it is about and whether it still holds.
 
-use super::Scene;
+use super::{Scene, Workload};
 use crate::{
     cite::Cite,
     facts::{Facts, Health, Message, Pod, Source, Stage},
@@ -158,7 +158,7 @@ impl Scene<'_> {
     fn standing_of_pods(&self, said: &Said<'_>, workload: &str, stage: Stage) -> Standing {
         let own = said.pod.and_then(|pod| self.facts.pods.get(pod));
         let own = own.filter(|pod| pod.stage().is_some());
-        let all = self.workload(workload).into_iter().flat_map(|workload| &workload.pods).copied();
+        let all = self.workload(workload).into_iter().flat_map(Workload::typical_pods).copied();
         let pods: Vec<&Pod> = match own {
             Some(pod) => vec![pod],
             None => all.filter(|pod| pod.stage().is_some()).collect(),

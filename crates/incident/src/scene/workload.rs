@@ -11,12 +11,36 @@ use crate::{
 pub struct Workload<'a> {
     pub name: &'a str,
     pub pods: Vec<&'a Pod>,
+    /// The first pod of each stage and health. There can be thousands, and every message asks.
+    typical: Vec<&'a Pod>,
+    worst: Option<&'a Pod>,
     pub replicas: Option<&'a Replicas>,
     pub specs: Vec<&'a Spec>,
     pub said: Vec<Said<'a>>,
 }
 
 impl<'a> Workload<'a> {
+    pub fn named(name: &'a str) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    pub(super) fn add_pod(&mut self, pod: &'a Pod) {
+        let sort = |pod: &Pod| (pod.stage(), pod.health(), pod.listed);
+        if self.typical.iter().all(|other| sort(other) != sort(pod)) {
+            self.typical.push(pod);
+        }
+        let badness = |pod: &Pod| (pod.health(), pod.restarts);
+        if self.worst.is_none_or(|worst| badness(pod) > badness(worst)) {
+            self.worst = Some(pod);
+        }
+        self.pods.push(pod);
+    }
+
+    /// One pod for all that are at the same stage, as healthy, and known in the same way.
+    pub(super) fn typical_pods(&self) -> &[&'a Pod] {
+        &self.typical
+    }
+
     pub fn object(&self) -> Object {
         Object::App(self.name.into())
     }
@@ -24,7 +48,7 @@ impl<'a> Workload<'a> {
     /// The health of its worst pod.
     pub fn health(&self) -> Option<Health> {
         let short = self.replicas.filter(|replicas| replicas.is_short()).map(|_| Health::Failing);
-        self.pods.iter().filter_map(|pod| pod.health()).chain(short).max()
+        self.worst.and_then(Pod::health).max(short)
     }
 
     pub fn is_failing(&self) -> bool {
@@ -38,7 +62,7 @@ impl<'a> Workload<'a> {
 
     /// The pod to look at first.
     pub fn worst_pod(&self) -> Option<&'a Pod> {
-        self.pods.iter().rev().copied().max_by_key(|pod| (pod.health(), pod.restarts))
+        self.worst
     }
 
     /// The status of its worst pod.
@@ -48,7 +72,7 @@ impl<'a> Workload<'a> {
 
     /// The status of a pod that is in trouble at a stage.
     pub fn stuck_at(&self, stage: Stage) -> Option<Cite> {
-        let pod = self.pods.iter().find(|pod| pod.stage() == Some(stage))?;
+        let pod = self.typical.iter().find(|pod| pod.stage() == Some(stage))?;
         pod.status.as_ref().map(|status| status.at)
     }
 

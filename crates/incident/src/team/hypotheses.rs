@@ -63,13 +63,11 @@ pub fn record(
     findings: &[&Finding],
 ) -> Result<(), ExpertError> {
     let (belief, role) = (desk.belief(), desk.findings.role().clone());
-    let own_links = || {
-        // With the team switched off, one role does the work of every speciality.
-        let own =
-            belief.hypotheses().filter(|h| h.proposal().roles.contains(&Role::from(speciality)));
-        let links = own.flat_map(|hypothesis| hypothesis.links());
-        links.map(|(link, _)| link).filter(|link| link.author == role)
-    };
+    // With the team switched off, one role does the work of every speciality.
+    let speciality = Role::from(speciality);
+    let own = belief.hypotheses().filter(|h| h.proposal().roles.contains(&speciality));
+    let links = own.flat_map(|hypothesis| hypothesis.links()).map(|(link, _)| link);
+    let links: Vec<_> = links.filter(|link| link.author == role).collect();
     let mut clues = Vec::new();
     for finding in findings {
         let [area, family, specific] = path(finding);
@@ -78,20 +76,17 @@ pub fn record(
         let id = desk.findings.propose(specific)?;
         clues.extend(finding.clues.iter().map(|clue| (id, clue)));
     }
-    // Two outputs can give one sign. The line that was quoted first stays.
-    let is_same = |link: &Link, (id, clue): &(HypothesisId, &Clue)| {
-        link.hypothesis == *id
-            && link.reason == clue.reason
-            && link.weight == Weight::new(clue.weight)
-    };
-    for link in own_links().filter(|link| !clues.iter().any(|clue| is_same(link, clue))) {
+    let linked: BTreeSet<_> = links.iter().map(|link| sign_of_link(link)).collect();
+    let found: BTreeSet<_> = clues.iter().map(|&(id, clue)| sign_of_clue(id, clue)).collect();
+    for link in links.iter().filter(|link| !found.contains(&sign_of_link(link))) {
         desk.findings.retract(
             link.hypothesis,
             link.id(),
             "later outputs put the line in another light",
         )?;
     }
-    for &(id, clue) in clues.iter().filter(|clue| !own_links().any(|link| is_same(link, clue))) {
+    for &(id, clue) in clues.iter().filter(|&&(id, clue)| !linked.contains(&sign_of_clue(id, clue)))
+    {
         let evidence = dossier.quote(desk, clue.at)?;
         if clue.weight >= PROOF {
             desk.findings.link_decisive(id, evidence, clue.weight, clue.reason.clone())?;
@@ -100,4 +95,16 @@ pub fn record(
         }
     }
     Ok(())
+}
+
+/// What a link says, whatever it quotes. Two outputs can give one sign, and the line that was quoted
+/// first stays.
+type Sign<'a> = (HypothesisId, &'a str, Weight);
+
+fn sign_of_link(link: &Link) -> Sign<'_> {
+    (link.hypothesis, &link.reason, link.weight)
+}
+
+fn sign_of_clue(id: HypothesisId, clue: &Clue) -> Sign<'_> {
+    (id, &clue.reason, Weight::new(clue.weight))
 }
