@@ -44,7 +44,7 @@ fn roles(workers: &[&WorkerStatus], mut roles: Roles, named: &[Domain]) -> Vec<F
     for (domain, needed) in &roles.needed {
         let missing: Vec<_> = needed.iter().filter(|role| !is_served(role)).cloned().collect();
         findings.push(if missing.is_empty() {
-            ROLES.ok(format_args!("each role of {domain} has a worker"))
+            ROLES.ok(format_args!("the workers' --roles cover {domain}"))
         } else if named.is_empty() && missing.len() == needed.len() {
             ROLES.skipped(format_args!("no worker is meant for {domain}"))
         } else {
