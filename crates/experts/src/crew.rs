@@ -6,6 +6,7 @@ use inquest_belief::{Attempt, Belief, Digest, Outputs, Role};
 use inquest_reasoning::{Brief, Driver, Duty};
 use inquest_sources::{Case, CaseError, References, Toolbox};
 
+use crate::desk::additions;
 use crate::{
     Desk, Domain, Expert, ExpertError, Offer, Plan, PlanError, Request, Source, Team, argument,
 };
@@ -73,7 +74,7 @@ impl Crew {
 
     /// Gathers the tools and experts for one task.
     pub fn equip(&self, case: Arc<Case>, plan: Arc<Plan>) -> Result<Kit, CaseError> {
-        let toolbox = self.toolbox(&case, &plan)?;
+        let toolbox = self.toolbox(&case, &[], &plan)?;
         let experts = self.team(&plan).map(|team| team.experts()).unwrap_or_default();
         Ok(Kit { crew: self.clone(), case, plan, toolbox, experts })
     }
@@ -91,14 +92,14 @@ impl Crew {
         self.teams.get(&plan.domain.name).map(|(_, team)| team)
     }
 
-    fn toolbox(&self, case: &Arc<Case>, plan: &Plan) -> Result<Toolbox, CaseError> {
+    fn toolbox(&self, case: &Arc<Case>, added: &[&str], plan: &Plan) -> Result<Toolbox, CaseError> {
         let references = References::new(case, plan.domain.documents.clone().into_iter().collect());
         let mut toolbox = Toolbox::recorded(case).with(Arc::new(references));
-        if let Some(team) = self.team(plan) {
-            toolbox = team.equip(case, &plan.drivers, toolbox)?;
-        } else {
-            toolbox = crate::document::equip(case, toolbox);
-        }
+        toolbox = match (self.team(plan), added) {
+            (Some(team), []) => team.equip(case, &plan.drivers, toolbox)?,
+            (Some(team), _) => team.equip_again(case, added, &plan.drivers, toolbox)?,
+            (None, _) => crate::document::equip(case, toolbox),
+        };
         self.sources.iter().try_fold(toolbox, |toolbox, source| source.equip(case, toolbox))
     }
 }
@@ -141,13 +142,11 @@ impl Kit {
 
     /// The tools of the case together with the output that people have added to the task, if any.
     fn with_additions(&self, belief: &Belief, outputs: &Outputs) -> Option<Toolbox> {
-        let edits = belief.attempts().filter(|attempt| attempt.job.is_edit());
-        let added =
-            edits.flat_map(Attempt::observations).filter_map(|seen| outputs.get(&seen.output));
-        let mut pastes = added.map(|text| &**text).peekable();
-        pastes.peek()?;
-        let case = Arc::new(self.case.with_pasted(pastes).ok()?);
-        self.crew.toolbox(&case, &self.plan).ok()
+        let added = additions(belief).filter_map(|seen| outputs.get(&seen.output));
+        let added: Vec<_> = added.map(|text| &**text).collect();
+        added.first()?;
+        let case = Arc::new(self.case.with_pasted(added.iter().copied()).ok()?);
+        self.crew.toolbox(&case, &added, &self.plan).ok()
     }
 
     async fn work_by_knowledge(&self, desk: &mut Desk) -> Result<(), ExpertError> {

@@ -154,16 +154,16 @@ impl Desk {
         self.read(self.answered.get(&self.resolve(call).ok()?.1)?)
     }
 
+    /// What people added to the task, oldest first.
+    pub fn added(&self) -> impl Iterator<Item = Observed> {
+        additions(self.findings.belief()).filter_map(|observation| self.read(observation))
+    }
+
     /// What people added to the task, then every stored answer that the role may see, by call.
     pub fn seen(&self) -> Vec<Observed> {
-        let edits = self.findings.belief().attempts().filter(|attempt| attempt.job.is_edit());
         let answers =
             self.answered.values().filter(|observation| self.resolve(&observation.call).is_ok());
-        edits
-            .flat_map(Attempt::observations)
-            .chain(answers)
-            .filter_map(|observation| self.read(observation))
-            .collect()
+        self.added().chain(answers.filter_map(|observation| self.read(observation))).collect()
     }
 
     /// Quotes the first place where a text stands in an output. A slice of the output is quoted where it is.
@@ -207,6 +207,11 @@ impl Desk {
         let text = Arc::clone(self.findings.outputs().get(&observation.output)?);
         Some(Observed { id: observation.id(), observation: observation.clone(), text })
     }
+}
+
+/// The observations that people added to a task, oldest first.
+pub(crate) fn additions(belief: &Belief) -> impl Iterator<Item = &Observation> {
+    belief.attempts().filter(|attempt| attempt.job.is_edit()).flat_map(Attempt::observations)
 }
 
 fn status(status: inquest_sources::Status) -> Status {

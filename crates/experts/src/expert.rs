@@ -66,4 +66,16 @@ pub trait Team: Send + Sync {
     ) -> Result<Toolbox, CaseError> {
         Ok(toolbox)
     }
+
+    /// The same for a task to which people have `added` texts, oldest first. The case already holds
+    /// them as pasted output, so only a team that reads them in its own way needs this.
+    fn equip_again(
+        &self,
+        case: &Arc<Case>,
+        _added: &[&str],
+        drivers: &[Driver],
+        toolbox: Toolbox,
+    ) -> Result<Toolbox, CaseError> {
+        self.equip(case, drivers, toolbox)
+    }
 }

@@ -41,4 +41,4 @@ pub use domain::{Domain, RoleSpec};
 pub use expert::{Expert, ExpertError, Source, Team};
 pub use model::Model;
 pub use plan::{Choice, Offer, Plan, PlanError, Request};
-pub use rehearsal::rehearse;
+pub use rehearsal::{Rehearsal, rehearse};

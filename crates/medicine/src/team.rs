@@ -63,10 +63,12 @@ impl Team for Medicine {
 
     fn experts(&self) -> BTreeMap<Role, Arc<dyn Expert>> {
         let loaded = self.knowledge.get().and_then(|loaded| loaded.as_ref().ok());
-        let attending =
-            Attending { versions: loaded.map(|knowledge| knowledge.versions().to_owned()) };
+        // With no knowledge there is no hypothesis, and a model takes over.
+        let Some(knowledge) = loaded else { return BTreeMap::new() };
+        let attending = Attending(Arc::clone(knowledge));
         let specialists = Department::ALL.map(|department| {
-            (department.name().into(), Arc::new(Specialist(department)) as Arc<dyn Expert>)
+            let specialist = Specialist { department, knowledge: Arc::clone(knowledge) };
+            (department.name().into(), Arc::new(specialist) as Arc<dyn Expert>)
         });
         specialists
             .into_iter()
@@ -88,6 +90,16 @@ impl Team for Medicine {
         &self,
         case: &Arc<Case>,
         drivers: &[Driver],
+        toolbox: Toolbox,
+    ) -> Result<Toolbox, CaseError> {
+        self.equip_again(case, &[], drivers, toolbox)
+    }
+
+    fn equip_again(
+        &self,
+        case: &Arc<Case>,
+        added: &[&str],
+        drivers: &[Driver],
         mut toolbox: Toolbox,
     ) -> Result<Toolbox, CaseError> {
         let mut record = Record::read(case)?;
@@ -96,7 +108,8 @@ impl Team for Medicine {
         if wanted || !has_model || case.file(Phenopacket::FILE).is_some() {
             let knowledge = self.load()?;
             // A warning quotes the text that it is about, and a model must see no unordered result.
-            let chart = Chart::read(case, &knowledge.ontology, !has_model)?;
+            let mut chart = Chart::read(case, &knowledge.ontology, !has_model)?;
+            added.iter().for_each(|text| chart.amend(&knowledge.ontology, text));
             record = record.with(Coded::new(&chart, &knowledge.ontology));
             toolbox = toolbox
                 .with(Arc::new(DifferentialTool(Arc::clone(knowledge))))

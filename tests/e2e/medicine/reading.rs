@@ -101,13 +101,14 @@ fn ten_candidates_come_first_and_unlisted_diseases_rule_out_none_of_their_famili
 }
 
 #[test]
-fn a_finding_that_is_added_later_is_said_not_to_count() {
+fn findings_that_are_added_later_change_the_ranking() {
     let cluster = Cluster::sqlite();
     let _nodes = [cluster.coordinator(0, &[]), cluster.worker(&KNOWLEDGE)];
     let task = cluster.submit(&[PATIENT], &[]).remove(0);
-    assert!(each(&cluster.report(&task)["warnings"], "text").is_empty());
-    let mut observe = cluster.client(&["steer", &task, "observe", "spiral hair"]);
+    assert_eq!(cluster.report(&task)["candidates"][0]["cause"], "MADEUP:01");
+    let added = "striped nails, DEMO:0026, no high serum glimmerase, no DEMO:0025";
+    let mut observe = cluster.client(&["steer", &task, "observe", added]);
     let report = observe.args(["--author", "on-call", "--wait", "--json"]).run().json().remove(0);
-    let warnings = each(&report["warnings"], "text");
-    assert!(warnings.iter().any(|text| text.contains("do not weigh added")), "{warnings:?}");
+    assert_eq!(report["candidates"][0]["cause"], "MADEUP:02");
+    assert!(present(&report).contains(&"Chequered cortex (DEMO:0026)"));
 }

@@ -50,6 +50,12 @@ pub(crate) struct Chart {
     pub warnings: Vec<String>,
 }
 
+impl Finding {
+    pub fn state(self) -> &'static str {
+        if self.present { "present" } else { "excluded" }
+    }
+}
+
 impl Sex {
     pub fn name(self) -> &'static str {
         match self {
@@ -112,6 +118,36 @@ impl Chart {
         }
         chart.within_limit("case.toml")?;
         Ok(chart)
+    }
+
+    /// Takes in what a person typed later. It overrules the chart, since it may be a correction.
+    pub fn amend(&mut self, ontology: &Ontology, text: &str) {
+        let mut added = Self::default();
+        added.add_typed(ontology, text);
+        let is_new = |new: &&Finding| self.findings.iter().all(|known| known.term != new.term);
+        let count = self.findings.len() + added.findings.iter().filter(is_new).count();
+        if added.is_overfull() || count > MAX_FINDINGS {
+            let warning = format!(
+                "an added observation is left out: a case has at most {MAX_FINDINGS} findings, \
+                 and {MAX_UNKNOWN} unknown terms"
+            );
+            return self.warnings.insert(0, warning);
+        }
+        for new in added.findings {
+            match self.findings.iter_mut().find(|known| known.term == new.term) {
+                Some(known) if known.present != new.present => {
+                    let (name, now) = (&ontology.term(new.term).name, new.state());
+                    added.warnings.push(format!("{name} was {}, and is now {now}", known.state()));
+                    *known = new;
+                }
+                Some(_) => {}
+                None => self.findings.push(new),
+            }
+        }
+        self.patient.sex = added.patient.sex.or(self.patient.sex);
+        self.patient.age = added.patient.age.or(self.patient.age);
+        // Only the first warnings are shown, and the others have been.
+        self.warnings.splice(..0, added.warnings);
     }
 
     fn is_overfull(&self) -> bool {

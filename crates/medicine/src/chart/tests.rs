@@ -130,6 +130,16 @@ fn an_error_quotes_nothing_of_the_patient() {
 }
 
 #[test]
+fn an_addition_that_would_overfill_the_chart_is_left_out_whole() {
+    let knowledge = knowledge();
+    let mut chart = chart(&knowledge, "spiral hair");
+    chart
+        .amend(&knowledge.ontology, &format!("gliding feet\n{}", "what\n".repeat(MAX_UNKNOWN * 2)));
+    assert_eq!((names(&chart), chart.warnings.len()), (vec!["Spiral hair".to_owned()], 1));
+    assert!(chart.warnings[0].starts_with("an added observation is left out"));
+}
+
+#[test]
 fn text_without_end_is_refused() {
     let case = case("Unwell", &[("record/notes.md", &"what, ".repeat(MAX_UNKNOWN * 2))]);
     assert_eq!(

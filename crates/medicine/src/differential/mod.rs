@@ -60,17 +60,21 @@ pub(crate) fn measure(
 }
 
 impl Differential {
-    /// The best `count` diseases. Ties go to the lower id.
+    /// The best `count` diseases, and `also` those at some places. Ties go to the lower id.
     pub fn new(
         knowledge: &Knowledge,
         patient: &Patient,
         findings: &[Finding],
         count: usize,
+        also: &[usize],
     ) -> Self {
         let measured = measure(knowledge, patient, findings);
         let mut scores: Vec<_> = measured.iter().map(Features::score).enumerate().collect();
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (leaders, others) = scores.split_at(count.min(scores.len()));
+        let rest = scores.split_off(count.min(scores.len()));
+        let (kept, others): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|it| also.contains(&it.0));
+        let leaders = [scores, kept].concat();
         // One more disease, of which nothing is known, keeps a small catalogue from being certain.
         let others = log_sum(others.iter().map(|other| other.1).chain([0.0]));
         let all = log_sum(leaders.iter().map(|leader| leader.1).chain([others]));

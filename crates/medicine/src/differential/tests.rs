@@ -61,7 +61,8 @@ fn the_next_test_is_one_that_is_not_done_and_parts_the_leaders() {
     let knowledge = knowledge();
     let next = |typed| {
         let chart = chart(&knowledge, typed);
-        let leaders = Differential::new(&knowledge, &chart.patient, &chart.findings, 2).leaders;
+        let leaders =
+            Differential::new(&knowledge, &chart.patient, &chart.findings, 2, &[]).leaders;
         next_test(&knowledge, &leaders, &chart.findings)
     };
     assert_eq!(

@@ -1,101 +1,85 @@
 //! The lead: turns the specialists' findings into a differential.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use inquest_belief::{HypothesisId, NoteKind, Proposal, Role};
 use inquest_experts::{Desk, Expert, ExpertError, Observed};
 use inquest_reasoning::Duty;
 
-use super::{rare_disease, reported};
+use super::links::{Linker, is_behind};
+use super::{advice, diseases, latest, rare_disease, reported};
+use crate::Knowledge;
+use crate::department::Test;
 use crate::differential::Reason;
-use crate::record::CodedLine;
-use crate::tools::{DifferentialTool, Line, spell};
+use crate::tools::{DifferentialTool, Line};
 
 /// A family holds this much of its best member's score until the specialists have linked all of
 /// it. That points the focus the right way, and is never the larger of the two afterwards.
 const PROVISIONAL: f64 = 0.5;
 
-/// The findings come from the case alone, and a clinician must not think that a new one counted.
-const UNREAD: &str = "the built-in experts do not weigh added observations. To rank with a new \
-    finding, add it to the case and solve that again";
-
 /// This link is on every family with the same weight, so it says nothing against any one of them.
 const OUTSIDERS: &str = "A disease outside this list could explain the findings, which lowers \
     every candidate alike.";
 
-pub(crate) struct Attending {
-    /// Of the knowledge, if it is loaded.
-    pub versions: Option<String>,
-}
+pub(crate) struct Attending(pub Arc<Knowledge>);
 
 impl Attending {
     pub const ROLE: &str = "attending";
+
+    async fn rank(&self, desk: &mut Desk) -> Result<(), ExpertError> {
+        let (knowledge, belief) = (&*self.0, desk.belief());
+        let chart = reported(desk, &knowledge.ontology);
+        // Earlier leaders stay listed, so that the report shows how far they fell, and why.
+        let earlier = diseases(&belief).into_keys().filter(|id| knowledge.place(id).is_some());
+        let call = DifferentialTool::call_for(
+            desk.rules().candidates,
+            &Vec::from_iter(earlier),
+            &chart,
+            &knowledge.ontology,
+        );
+        let ranking = desk.call(&call).await?;
+        let tests = chart.findings.iter().map(|it| Test::showing(&knowledge.ontology, it.term));
+        let mut differential = Differential {
+            ranking: &ranking,
+            linker: Linker::begin(desk)?,
+            roles: tests.map(|test| test.department.name().into()).collect(),
+            families: BTreeMap::new(),
+            disease: None,
+        };
+        for (text, line) in ranking.text.lines().filter_map(|it| Some((it, Line::parse(it)?))) {
+            differential.take(desk, text, line)?;
+        }
+        advice::give(desk, knowledge, &ranking.text, &chart.findings);
+        Ok(())
+    }
 }
 
 #[async_trait]
 impl Expert for Attending {
     async fn work(&self, desk: &mut Desk) -> Result<(), ExpertError> {
-        match desk.brief().duty {
-            // With no knowledge there is no hypothesis, and a model takes over.
-            Duty::Intake if desk.tools().any(|tool| tool.name() == DifferentialTool::NAME) => {
-                desk.findings.propose(rare_disease())?;
-                if let Some(versions) = &self.versions {
-                    desk.findings.note(NoteKind::Knowledge, versions);
-                }
-                if has_additions(desk) {
-                    desk.findings.note(NoteKind::Warning, UNREAD);
-                }
-                Ok(())
-            }
-            Duty::Refine { focus } if focus == rare_disease().id() => {
-                propose_leaders(desk, focus).await
-            }
-            _ => Ok(()),
+        let is_due = match (&desk.brief().duty, latest(desk, DifferentialTool::answers)) {
+            // Waiting to be asked would let the task conclude on the old ranking.
+            (_, Some(_)) => is_behind(desk),
+            (duty, None) => *duty == Duty::Refine { focus: rare_disease().id() },
+        };
+        let can_rank = desk.tools().any(|tool| tool.name() == DifferentialTool::NAME);
+        if can_rank && desk.brief().duty == Duty::Intake {
+            desk.findings.propose(rare_disease())?;
+            desk.findings.note(NoteKind::Knowledge, self.0.versions());
         }
+        if is_due {
+            self.rank(desk).await?;
+        }
+        Ok(())
     }
-}
-
-/// Whether a person has added an observation to the task.
-fn has_additions(desk: &Desk) -> bool {
-    let mut attempts = desk.findings.belief().attempts();
-    attempts.any(|attempt| attempt.job.is_edit() && attempt.observations().next().is_some())
-}
-
-async fn propose_leaders(desk: &mut Desk, root: HypothesisId) -> Result<(), ExpertError> {
-    let fact = |line| match line {
-        CodedLine::Patient(facts) => Some(facts.to_owned()),
-        CodedLine::Finding { present, id, .. } => Some(spell(id, present)),
-        CodedLine::Warning(_) => None,
-    };
-    let reported = reported(desk);
-    let with_findings =
-        reported.iter().filter(|(_, line)| matches!(line, CodedLine::Finding { .. }));
-    let roles = with_findings.map(|(department, _)| department.name().into()).collect();
-    let facts: Vec<_> = reported.into_iter().filter_map(|(_, line)| fact(line)).collect();
-    let ranking = desk.call(&DifferentialTool::call_for(desk.rules().candidates, &facts)).await?;
-    let lines: Vec<_> =
-        ranking.text.lines().filter_map(|text| Some((text, Line::parse(text)?))).collect();
-    let next = lines.iter().find_map(|(_, line)| match line {
-        Line::Next(test) => Some(test.clone()),
-        _ => None,
-    });
-    let mut differential = Differential {
-        root,
-        ranking: &ranking,
-        next,
-        roles,
-        families: BTreeMap::new(),
-        disease: None,
-    };
-    lines.into_iter().try_for_each(|(text, line)| differential.take(desk, text, line))
 }
 
 /// The ranking, on its way into the belief.
 struct Differential<'a> {
-    root: HypothesisId,
     ranking: &'a Observed,
-    next: Option<String>,
+    linker: Linker,
     /// The departments that have a finding to weigh.
     roles: BTreeSet<Role>,
     families: BTreeMap<String, HypothesisId>,
@@ -108,17 +92,13 @@ impl Differential<'_> {
         match (line, self.disease) {
             (Line::Leader { id, name, family, score, .. }, _) => {
                 let parent = self.family(desk, family, text, score)?;
-                let confirm = format!(
+                let remedy = Some(format!(
                     "Confirm {name} ({id}) with a clinical geneticist and the genetic test for it"
-                );
-                let remedy = Some(
-                    [confirm].into_iter().chain(self.next.clone()).collect::<Vec<_>>().join(". "),
-                );
-                let (check, disease) = (self.next.clone(), Proposal::new(Some(parent), id, name));
+                ));
+                let disease = Proposal::new(Some(parent), id, name);
                 self.disease = Some(desk.findings.propose(Proposal {
                     specific: true,
                     remedy,
-                    check,
                     roles: self.roles.clone(),
                     ..disease
                 })?);
@@ -130,14 +110,13 @@ impl Differential<'_> {
                     _ if weight > 0.0 => "Findings aside, it is well documented and distinct.",
                     _ => "Findings aside, it is seldom reported, one of several forms, or broad.",
                 };
-                let evidence = desk.quote(self.ranking, text)?;
-                desk.findings.link(disease, evidence, weight.into(), reason)?;
+                self.linker.link(desk, disease, (self.ranking, text), weight.into(), reason)?;
             }
             // Taking their score from every family makes "none of these" stand for them.
             (Line::Others { score, .. }, _) if score > 0.0 => {
-                let evidence = desk.quote(self.ranking, text)?;
+                let quote = (self.ranking, text);
                 for &family in self.families.values() {
-                    desk.findings.link(family, evidence, (-score).into(), OUTSIDERS)?;
+                    self.linker.link(desk, family, quote, (-score).into(), OUTSIDERS)?;
                 }
             }
             _ => {}
@@ -156,16 +135,12 @@ impl Differential<'_> {
             return Ok(family);
         }
         let statement = format!("A kind of {name}");
-        let family = Proposal::new(Some(self.root), &name, statement);
+        let family = Proposal::new(Some(rare_disease().id()), &name, statement);
         let family = desk.findings.propose(Proposal { roles: self.roles.clone(), ..family })?;
         if score > 0.0 {
-            let evidence = desk.quote(self.ranking, leader)?;
-            desk.findings.link(
-                family,
-                evidence,
-                PROVISIONAL * f64::from(score),
-                "One of its diseases ranks high.",
-            )?;
+            let (weight, reason) =
+                (PROVISIONAL * f64::from(score), "One of its diseases ranks high.");
+            self.linker.link(desk, family, (self.ranking, leader), weight, reason)?;
         }
         self.families.insert(name, family);
         Ok(family)

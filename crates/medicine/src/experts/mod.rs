@@ -5,17 +5,23 @@
 //! The links of a disease add up to its score in the ranking, so the engine's confidence in it is
 //! the ranking's probability.
 
+mod advice;
 mod attending;
+mod links;
 mod specialist;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 pub(crate) use attending::Attending;
-use inquest_belief::{Attempt, Proposal};
+use inquest_belief::{Attempt, Belief, Hypothesis, Observation, Proposal};
 use inquest_experts::Desk;
 pub(crate) use specialist::Specialist;
 
 use crate::Department;
+use crate::chart::{Chart, Finding};
+use crate::knowledge::Ontology;
 use crate::record::{ALL_FINDINGS, CodedLine, OrderTool};
 
 /// The hypothesis above all families. The experts know nothing outside it.
@@ -23,14 +29,36 @@ fn rare_disease() -> Proposal {
     Proposal::new(None, "rare disease", "The findings are those of one rare disease")
 }
 
-/// The findings that the specialists have brought to the team so far.
-fn reported(desk: &Desk) -> Vec<(Department, CodedLine<'_>)> {
-    let last = |department| {
-        let call = OrderTool::call_for(department, ALL_FINDINGS);
-        let observations = desk.findings.belief().attempts().flat_map(Attempt::observations);
-        let observation = observations.filter(|observation| observation.call == call).last()?;
-        let lines = desk.findings.outputs().get(&observation.output)?.lines();
-        Some(lines.filter_map(CodedLine::parse).map(move |line| (department, line)))
-    };
-    Department::ALL.into_iter().filter_map(last).flatten().collect()
+/// The diseases that have been proposed, by their ids.
+fn diseases(belief: &Belief) -> BTreeMap<&str, Hypothesis<'_>> {
+    let families = belief.children(Some(rare_disease().id()));
+    let diseases = families.into_iter().flat_map(Hypothesis::children);
+    diseases.map(|disease| (disease.proposal().name.as_str(), disease)).collect()
+}
+
+/// The output of the latest call of some kind, whichever role made it.
+fn latest(desk: &Desk, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
+    let observations = desk.findings.belief().attempts().flat_map(Attempt::observations);
+    let Observation { output, .. } = observations.filter(|seen| is_wanted(&seen.call)).last()?;
+    Some(desk.findings.outputs().get(output)?)
+}
+
+/// What the specialists have brought to the team so far, and what people have added.
+fn reported(desk: &Desk, ontology: &Ontology) -> Chart {
+    let orders = Department::ALL.map(|department| OrderTool::call_for(department, ALL_FINDINGS));
+    let results = orders.iter().filter_map(|order| latest(desk, |call| call == order));
+    let mut chart = Chart::default();
+    for line in results.flat_map(str::lines).filter_map(CodedLine::parse) {
+        match line {
+            CodedLine::Patient(facts) => {
+                facts.split(' ').for_each(|fact| _ = chart.patient.read(fact));
+            }
+            CodedLine::Finding { present, id, .. } => {
+                chart.findings.extend(ontology.by_id(id).map(|term| Finding { term, present }));
+            }
+            CodedLine::Warning(_) => {}
+        }
+    }
+    desk.added().for_each(|added| chart.amend(ontology, &added.text));
+    chart
 }

@@ -1,22 +1,27 @@
 //! One department: orders its findings, and weighs them for and against each disease.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
-use inquest_belief::{HypothesisId, NoteKind};
+use inquest_belief::{Hypothesis, NoteKind};
 use inquest_experts::{Desk, Expert, ExpertError, Observed};
 
-use super::{rare_disease, reported};
-use crate::Department;
+use super::links::Linker;
+use super::{advice, diseases, rare_disease, reported};
 use crate::differential::Reason;
 use crate::record::{ALL_FINDINGS, CodedLine, OrderTool};
 use crate::tools::{AnnotationsTool, spell};
+use crate::{Department, Knowledge};
 
 /// What a finding weighs for there being a disease to find at all. It is set, and not fitted: one
 /// finding leaves some doubt (0.95), and two leave none to speak of.
 const ABNORMALITY: f64 = 3.0;
 
-pub(crate) struct Specialist(pub Department);
+pub(crate) struct Specialist {
+    pub department: Department,
+    pub knowledge: Arc<Knowledge>,
+}
 
 /// A finding of this department.
 struct Own<'a> {
@@ -29,12 +34,14 @@ struct Own<'a> {
 impl Expert for Specialist {
     async fn work(&self, desk: &mut Desk) -> Result<(), ExpertError> {
         let (belief, root) = (desk.belief(), rare_disease().id());
-        let Some(families) = belief.hypothesis(root).map(|root| root.children()) else {
+        if belief.hypothesis(root).is_none() {
             return Ok(());
-        };
-        let order = OrderTool::call_for(self.0, ALL_FINDINGS);
+        }
+        advice::renew(desk, &self.knowledge);
+        let order = OrderTool::call_for(self.department, ALL_FINDINGS);
         let is_known = desk.recall(&order).is_some();
         let result = desk.call(&order).await?;
+        let linker = Linker::begin(desk)?;
         let mut findings = BTreeMap::new();
         for line in result.text.lines() {
             match CodedLine::parse(line) {
@@ -48,38 +55,37 @@ impl Expert for Specialist {
             }
         }
         for finding in findings.values().filter(|finding| finding.present) {
-            let evidence = desk.quote(&result, finding.line)?;
-            desk.findings.link(root, evidence, ABNORMALITY, "An abnormal finding.")?;
+            let quote = (&result, finding.line);
+            linker.link(desk, root, quote, ABNORMALITY, "An abnormal finding.")?;
         }
-        let diseases = families.into_iter().flat_map(|family| family.children());
-        let diseases: BTreeMap<_, _> =
-            diseases.map(|disease| (disease.proposal().name.as_str(), disease.id())).collect();
+        let diseases = diseases(&belief);
         if diseases.is_empty() || findings.is_empty() {
             return Ok(());
         }
-        weigh(desk, &result, &findings, &diseases).await
+        let all = reported(desk, &self.knowledge.ontology).findings;
+        let present = all.iter().filter(|finding| finding.present).count();
+        let ids = Vec::from_iter(diseases.keys().copied());
+        let spelled: Vec<_> = findings.iter().map(|(id, own)| spell(id, own.present)).collect();
+        for call in AnnotationsTool::calls_for(&ids, &spelled, present) {
+            if desk.recall(&call).is_none() {
+                let annotations = desk.call(&call).await?;
+                weigh(desk, linker, [&result, &annotations], &findings, &diseases)?;
+            }
+        }
+        Ok(())
     }
 }
 
-async fn weigh(
+fn weigh(
     desk: &mut Desk,
-    result: &Observed,
+    linker: Linker,
+    [result, annotations]: [&Observed; 2],
     findings: &BTreeMap<&str, Own<'_>>,
-    diseases: &BTreeMap<&str, HypothesisId>,
+    diseases: &BTreeMap<&str, Hypothesis<'_>>,
 ) -> Result<(), ExpertError> {
-    let is_present =
-        |(_, line): &&(_, CodedLine)| matches!(line, CodedLine::Finding { present: true, .. });
-    let present = reported(desk).iter().filter(is_present).count();
-    let spelled: Vec<_> = findings.iter().map(|(id, finding)| spell(id, finding.present)).collect();
-    let call =
-        AnnotationsTool::call_for(&Vec::from_iter(diseases.keys().copied()), &spelled, present);
-    if desk.recall(&call).is_some() {
-        return Ok(());
-    }
-    let annotations = desk.call(&call).await?;
     for line in annotations.text.lines() {
         let Some(Reason { disease, topic, weight, .. }) = Reason::parse(line) else { continue };
-        let (Some(&disease), Some(finding)) =
+        let (Some(disease), Some(finding)) =
             (diseases.get(disease.as_str()), findings.get(topic.as_str()))
         else {
             continue;
@@ -90,8 +96,8 @@ async fn weigh(
             (false, _) => format!("It predicts {}, which is absent.", finding.name),
         };
         // Neither line says anything without the other, so each carries half.
-        for evidence in [desk.quote(result, finding.line)?, desk.quote(&annotations, line)?] {
-            desk.findings.link(disease, evidence, f64::from(weight) / 2.0, &reason)?;
+        for quote in [(result, finding.line), (annotations, line)] {
+            linker.link(desk, disease.id(), quote, f64::from(weight) / 2.0, &reason)?;
         }
     }
     Ok(())

@@ -1,3 +1,5 @@
+mod steering;
+
 use std::sync::Arc;
 
 use inquest_belief::{Attempt, NoteKind};
@@ -53,7 +55,7 @@ async fn the_verdict_keeps_the_rankings_probabilities_through_a_dispute() {
 
     let knowledge = knowledge();
     let chart = chart(&knowledge, typed);
-    let ranking = Differential::new(&knowledge, &chart.patient, &chart.findings, 10).leaders;
+    let ranking = Differential::new(&knowledge, &chart.patient, &chart.findings, 10, &[]).leaders;
     for ranked in &ranking[..5] {
         let name = &knowledge.diseases[ranked.disease].name;
         let mut candidates = task.verdict().unwrap().candidates.iter();

@@ -16,8 +16,8 @@ pub(crate) const ALL_FINDINGS: &str = "findings";
 /// Prose has an unknown term in every clause, and the first few make the point.
 const MAX_WARNINGS: usize = 30;
 
-const NO_FINDINGS: &str = "no finding is present. The built-in experts read phenopacket.json, or a \
-    list of HPO terms, names or synonyms; free text needs a model";
+const NO_FINDINGS: &str = "no finding is present in the case. The built-in experts read \
+    phenopacket.json, or a list of HPO terms, names or synonyms; free text needs a model";
 
 /// A chart, written out.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Coded {
         let mut findings = BTreeMap::<_, String>::new();
         for finding in &chart.findings {
             let (test, term) = (Test::showing(ontology, finding.term), ontology.term(finding.term));
-            let state = if finding.present { "present" } else { "excluded" };
+            let state = finding.state();
             let _ =
                 writeln!(findings.entry(test).or_default(), "{state}: {} ({})", term.name, term.id);
         }

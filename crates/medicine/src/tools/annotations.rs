@@ -17,8 +17,11 @@ const USAGE: &str = "Cites and weighs each disease's annotation for each finding
     finding, and `of` counts the patient's present findings in all departments.";
 
 impl AnnotationsTool {
-    pub fn call_for(diseases: &[&str], findings: &[String], present: usize) -> String {
-        format!("{NAME} {} for {} of {present}", diseases.join(" "), findings.join(" "))
+    /// As few calls as cover all the diseases.
+    pub fn calls_for(diseases: &[&str], findings: &[String], present: usize) -> Vec<String> {
+        let findings = findings.join(" ");
+        let call = |some: &[&str]| format!("{NAME} {} for {findings} of {present}", some.join(" "));
+        diseases.chunks(MAX_LEADERS).map(call).collect()
     }
 }
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use inquest_sources::{Output, Tool, blocking};
 
-use crate::chart::Patient;
+use super::spell;
+use crate::chart::{Chart, Patient};
 use crate::differential::{Differential, Reason, background, next_test};
-use crate::knowledge::Knowledge;
+use crate::knowledge::{Knowledge, Ontology};
 
 /// A longer list than a clinician reads, which bounds the size of an answer.
 pub(super) const MAX_LEADERS: usize = 50;
@@ -37,27 +38,40 @@ pub(crate) enum Line {
 impl DifferentialTool {
     pub const NAME: &str = NAME;
 
-    /// `facts` are the patient's, as the record gives them, and the findings.
-    pub fn call_for(leaders: usize, facts: &[String]) -> String {
-        format!("{NAME} top={} {}", leaders.min(MAX_LEADERS), facts.join(" "))
+    /// The call for the best `leaders`, and `also` some diseases wherever they rank.
+    pub fn call_for(leaders: usize, also: &[&str], chart: &Chart, ontology: &Ontology) -> String {
+        let mut words = vec![format!("{NAME} top={}", leaders.min(MAX_LEADERS))];
+        words.extend((!also.is_empty()).then(|| format!("also={}", also.join(","))));
+        words.extend(Some(chart.patient.to_string()).filter(|facts| !facts.is_empty()));
+        words.extend(chart.findings.iter().map(|it| spell(&ontology.term(it.term).id, it.present)));
+        words.join(" ")
+    }
+
+    /// Whether a call is one of this tool's.
+    pub fn answers(call: &str) -> bool {
+        call.split(' ').next() == Some(NAME)
     }
 }
 
 fn answer(knowledge: &Knowledge, call: &str) -> Result<Output, String> {
     let (facts, findings): (Vec<_>, Vec<_>) =
         call.split(' ').skip(1).partition(|word| word.contains('='));
-    let (mut patient, mut count) = (Patient::default(), USUAL_LEADERS);
+    let (mut patient, mut count, mut also) = (Patient::default(), USUAL_LEADERS, Vec::new());
     for fact in facts {
-        match fact.strip_prefix("top=") {
-            Some(top) => count = top.parse::<usize>().map_err(|_| USAGE)?.clamp(1, MAX_LEADERS),
-            None => patient.read(fact).ok_or(USAGE)?,
+        match fact.split_once('=') {
+            Some(("also", ids)) => also.extend(ids.split(',').filter_map(|id| knowledge.place(id))),
+            Some(("top", top)) => {
+                count = top.parse::<usize>().map_err(|_| USAGE)?.clamp(1, MAX_LEADERS)
+            }
+            _ => patient.read(fact).ok_or(USAGE)?,
         }
     }
     let findings = super::findings(&knowledge.ontology, &findings)?;
     if !findings.iter().any(|finding| finding.present) {
         return Err(format!("no finding is present. {USAGE}"));
     }
-    let Differential { leaders, others } = Differential::new(knowledge, &patient, &findings, count);
+    let Differential { leaders, others } =
+        Differential::new(knowledge, &patient, &findings, count, &also);
     let mut lines = Vec::new();
     for leader in &leaders {
         let (disease, family) =

@@ -1,0 +1,78 @@
+//! Linking evidence, in a task to which a person may add findings.
+//!
+//! A finding's weight depends on the others, so one more changes them all. In its first job after an
+//! addition, a role withdraws all its links and makes them anew.
+
+use inquest_belief::{Belief, Flaw, HypothesisId, Link, Op, Weight};
+use inquest_experts::{Desk, Observed};
+
+use crate::record::CodedLine;
+
+const SUPERSEDED: &str = "It is weighed again, with the findings that were added.";
+
+/// Makes the links of one job.
+#[derive(Clone, Copy)]
+pub(super) struct Linker {
+    is_anew: bool,
+}
+
+impl Linker {
+    /// Withdraws the role's links, if they are from before an addition.
+    pub fn begin(desk: &mut Desk) -> Result<Self, Flaw> {
+        let is_anew = is_behind(desk);
+        // A generalist is every department in turn, and must not withdraw what the first has made.
+        let has_begun = desk.findings.attempt().ops.iter().any(|op| matches!(op, Op::Retract(_)));
+        if is_anew && !has_begun {
+            let (belief, role) = (desk.belief(), desk.role().name.clone());
+            let links = belief.hypotheses().flat_map(|hypothesis| hypothesis.links());
+            for (link, _) in links.filter(|(link, _)| link.author == role) {
+                desk.findings.retract(link.hypothesis, link.id(), SUPERSEDED)?;
+            }
+        }
+        Ok(Self { is_anew })
+    }
+
+    /// Quotes a line of an output, and links it.
+    pub fn link(
+        self,
+        desk: &mut Desk,
+        hypothesis: HypothesisId,
+        (observed, line): (&Observed, &str),
+        weight: f64,
+        reason: &str,
+    ) -> Result<(), Flaw> {
+        let evidence = desk.quote(observed, line)?;
+        if !self.is_anew {
+            return desk.findings.link(hypothesis, evidence, weight, reason);
+        }
+        // `Findings::link` would leave out every line that was withdrawn, also to be weighed again.
+        let (author, weight) = (desk.role().name.clone(), Weight::new(weight));
+        let link =
+            Link { hypothesis, evidence, author, weight, reason: reason.into(), decisive: false };
+        if is_struck_out(&desk.belief(), &link, line) {
+            return Ok(());
+        }
+        desk.findings.push(Op::Link(link))
+    }
+}
+
+/// Whether a person has added to the task since the role last made a call.
+pub(super) fn is_behind(desk: &Desk) -> bool {
+    let attempts = desk.findings.belief().attempts();
+    let mut observers = attempts.filter(|attempt| attempt.observations().next().is_some());
+    let last = observers.rfind(|by| by.job.is_edit() || by.job.role == desk.role().name);
+    last.is_some_and(|by| by.job.is_edit())
+}
+
+/// Whether a person retracted the same claim. A finding's line stays as it is, and any other line
+/// may state another weight by now.
+fn is_struck_out(belief: &Belief, link: &Link, line: &str) -> bool {
+    let mut retracted =
+        belief.hypothesis(link.hypothesis).into_iter().flat_map(|it| it.retracted());
+    retracted.any(|gone| {
+        let quoted = belief.evidence(gone.link.evidence).map(|it| CodedLine::parse(&it.quote));
+        gone.by.is_edit()
+            && gone.link.reason == link.reason
+            && quoted == Some(CodedLine::parse(line))
+    })
+}
