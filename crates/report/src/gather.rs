@@ -12,6 +12,7 @@ use inquest_reasoning::{self as reasoning, Charter, Entry, Standings, Verdict};
 
 use crate::Outcome;
 use crate::model::{Candidate, EarlierVerdict, Remark, Report, Transition, TransitionKind};
+use crate::words::label;
 
 /// All that is known of one task.
 #[derive(Clone, Copy)]
@@ -115,7 +116,7 @@ impl Report {
             report.outcome = Some(verdict.outcome);
             report.candidates = verdict.candidates.iter().map(candidate).collect();
             report.also_found = verdict.also_found.iter().map(candidate).collect();
-            report.next_steps.clone_from(&verdict.next);
+            report.next_steps = reader.next_steps(verdict);
             report.reason.clone_from(&entry.reason);
             report.degraded = verdict.degraded;
         }
@@ -153,6 +154,19 @@ impl Reader<'_> {
         };
         let (focus, reason) = (focus.as_ref().and_then(current), entry.reason.clone());
         Transition { round: entry.round, kind, focus, pruned, reason }
+    }
+
+    /// A veto can end a task with no further job, and so leave advice about what it ruled out.
+    fn next_steps(&self, verdict: &Verdict) -> Vec<String> {
+        let since_edit = self.belief.attempts().rev().take_while(|attempt| !attempt.job.is_edit());
+        let renewed: Vec<_> = since_edit.flat_map(Attempt::notes).map(|note| &note.text).collect();
+        let notes = self.belief.attempts().flat_map(Attempt::notes);
+        let old: Vec<_> = notes.map(|note| &note.text).filter(|it| !renewed.contains(it)).collect();
+        let vetoed = self.belief.hypotheses().filter(|it| self.standings.get(it.id()).vetoed);
+        let vetoed: Vec<_> = vetoed.map(label).collect();
+        let is_moot =
+            |step: &String| old.contains(&step) && vetoed.iter().any(|name| step.contains(name));
+        verdict.next.iter().filter(|step| !is_moot(step)).cloned().collect()
     }
 
     fn earlier_verdicts(&self) -> Vec<EarlierVerdict> {

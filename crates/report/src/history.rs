@@ -1,11 +1,10 @@
 //! The version chain of one hypothesis: who wrote each version, why, and what it had seen.
 
-use anstyle::Style;
 use inquest_belief::{Confidence, Hypothesis, HypothesisId, Role, Version, VersionId, VersionKind};
 use serde::Serialize;
 
 use crate::Dossier;
-use crate::words::{SHORT_ID, label, one_line, percent};
+use crate::words::{BOLD, DIM, SHORT_ID, label, one_line, percent};
 
 /// The version chain of one hypothesis.
 #[derive(Clone, Debug, Serialize)]
@@ -64,9 +63,6 @@ impl History {
 
     /// The chain for a terminal, oldest first, with ANSI colours.
     pub fn text(&self) -> String {
-        const BOLD: Style = Style::new().bold();
-        const DIM: Style = Style::new().dimmed();
-
         let (label, statement) = (one_line(&self.label), one_line(&self.statement));
         let said = if statement == label { String::new() } else { format!("  {statement}") };
         let mut lines = vec![format!("{BOLD}{label}{BOLD:#}{said}"), String::new()];

@@ -3,7 +3,8 @@ mod script;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use inquest_reasoning::{Action, Edit};
+use inquest_belief::{NoteKind, Proposal};
+use inquest_reasoning::{Action, Duty, Edit};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
 
@@ -123,6 +124,25 @@ fn a_veto_keeps_the_earlier_verdict_on_record() {
     assert_eq!(after.outcome, Some(Outcome::Inconclusive));
     let parts = ["Vetoed by on-call: Old news", "After round 3  The cause is oom_killed"];
     assert_holds(&plain(&after, false), &parts);
+}
+
+#[test]
+fn advice_from_before_a_veto_is_dropped_if_it_names_what_was_vetoed() {
+    let advice = ["Tell mumps from measles", "Take the temperature"];
+    let mut script = Script::run(move |brief, findings| {
+        if brief.duty == Duty::Intake {
+            findings.propose(Proposal::new(None, "mumps", "It is mumps")).unwrap();
+            advice.into_iter().for_each(|text| findings.note(NoteKind::Check, text));
+        }
+    });
+    let before = report(&script);
+    assert_eq!(before.next_steps, advice);
+
+    let mumps = &before.hypotheses[0];
+    let action = Action::Veto { hypothesis: mumps.id, read: mumps.version.unwrap() };
+    script.task.edit(&Edit { author: "nurse".into(), reason: "Immune".into(), action }).unwrap();
+    script.finish();
+    assert_eq!(report(&script).next_steps, advice[1..]);
 }
 
 #[test]

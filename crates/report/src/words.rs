@@ -2,10 +2,14 @@
 
 use std::fmt::Display;
 
+use anstyle::Style;
 use inquest_belief::{Confidence, Hypothesis};
 
 /// Enough digits to tell apart the ids of one task, and few enough to type.
 pub(crate) const SHORT_ID: usize = 8;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
 
 /// Never rounds to certainty, or to impossibility.
 pub(crate) fn percent(confidence: Confidence) -> String {

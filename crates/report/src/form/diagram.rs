@@ -110,11 +110,9 @@ impl Report {
     fn nodes(&self) -> Vec<Node> {
         let mut nodes =
             vec![Node::new("symptom".into(), Shape::Symptom, ["Symptom", &self.symptom])];
-        nodes.extend(
-            self.notice
-                .iter()
-                .map(|notice| Node::new("notice".into(), Shape::Notice, [notice, ""])),
-        );
+        let notice =
+            self.notice.iter().map(|it| Node::new("notice".into(), Shape::Notice, [it, ""]));
+        nodes.extend(notice.filter(|node| node.lines.iter().any(|line| !line.is_empty())));
         let mut linked = BTreeSet::new();
         for hypothesis in &self.hypotheses {
             let figures = percent(hypothesis.confidence) + hypothesis.standing.suffix();
@@ -163,11 +161,48 @@ fn dot_escaped(text: &str) -> String {
 }
 
 /// Mermaid reads HTML, Markdown, icons and directives even within quotes, so every ASCII sign but
-/// the plainest becomes an entity code.
-fn mermaid_escaped(text: &str) -> String {
-    let escape = |c: char| match c.is_ascii_punctuation() && !matches!(c, '.' | ',' | '/' | '-') {
-        true => format!("#{};", u32::from(c)),
-        false => c.into(),
+/// the plainest becomes a decimal entity code, such as `#34;`.
+fn mermaid_escaped(line: &str) -> String {
+    let escape = |(at, c): (usize, char)| {
+        let before = &line[..at];
+        let is_markup = match c {
+            // Its lexer takes any line that holds `direction LR` for that statement.
+            _ if before.ends_with("direction") => !c.is_alphanumeric(),
+            // These start a list or a bare link, where a label is Markdown.
+            '-' => at == 0,
+            '.' => before.bytes().all(|b| b.is_ascii_digit()) || before.ends_with("www"),
+            ',' | '/' => false,
+            // It writes entity codes with these while it works, and decodes any that it finds.
+            'ﬂ' | '¶' => true,
+            _ => c.is_ascii_punctuation(),
+        };
+        if is_markup { format!("#{};", u32::from(c)) } else { c.into() }
     };
-    text.chars().map(escape).collect()
+    line.char_indices().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_mermaid_would_read_as_syntax_becomes_an_entity_code() {
+        for (text, escaped) in [
+            (r#"say "hi" #quot;"#, "say #34;hi#34; #35;quot#59;"),
+            ("wrong direction LR", "wrong direction#32;LR"),
+            ("- item", "#45; item"),
+            ("12. item", "12#46; item"),
+            ("www.a.test", "www#46;a.test"),
+            ("ﬂ°lt¶ß", "#64258;°lt#182;ß"),
+            ("app/cart-1, at 0.5 s 磁盘", "app/cart-1, at 0.5 s 磁盘"),
+        ] {
+            assert_eq!(mermaid_escaped(text), escaped);
+        }
+    }
+
+    #[test]
+    fn a_blank_notice_is_no_box_since_mermaid_refuses_an_empty_label() {
+        let report = Report { notice: Some(" ".into()), ..Report::default() };
+        assert!(report.mermaid().ends_with("\n  symptom([\"Symptom\"])"), "{}", report.mermaid());
+    }
 }

@@ -4,10 +4,8 @@ use anstyle::{AnsiColor, Style};
 
 use crate::model::{Outcome, Report};
 use crate::outline::{Headline, Item, Mark, Outline, Quote, Section, Table};
-use crate::words::{one_line, percent, shortened};
+use crate::words::{BOLD, DIM, one_line, percent, shortened};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const WARN: Style = AnsiColor::Yellow.on_default().bold();

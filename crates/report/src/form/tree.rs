@@ -1,12 +1,7 @@
 //! The graph as an indented list, with the ids that an edit needs.
 
-use anstyle::Style;
-
 use crate::model::Report;
-use crate::words::{SHORT_ID, one_line, percent};
-
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+use crate::words::{BOLD, DIM, SHORT_ID, one_line, percent};
 
 impl Report {
     /// Every hypothesis and link, for a terminal, with ANSI colours.
