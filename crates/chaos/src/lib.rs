@@ -33,5 +33,5 @@ pub use check::{Guarantee, Violation, check};
 pub use history::Run;
 pub use scenario::{Mode, Scenario};
 pub use sim::simulate;
-pub use summary::Summary;
+pub use summary::{Found, Summary};
 pub use timeline::timeline;

@@ -58,7 +58,7 @@ pub struct RoleSpec {
 
 impl RoleSpec {
     /// Whether the role may call a tool.
-    pub fn may_use(&self, tool: &str) -> bool {
+    pub(crate) fn may_use(&self, tool: &str) -> bool {
         self.tools.iter().any(|name| grants(name, tool))
     }
 }

@@ -1,4 +1,4 @@
-//! What is fixed about a task when it is submitted, and which workers can serve it.
+//! What is fixed about a task when it is submitted, and what it needs of a worker.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -100,15 +100,6 @@ impl Plan {
             self.team = offer.teams.get(&self.domain.name).copied();
         }
         unpinned && self.team.is_some()
-    }
-
-    /// Whether a worker can do this task's jobs under a driver.
-    pub fn is_served_by(&self, offer: &Offer, driver: Driver) -> bool {
-        let has_team = offer
-            .teams
-            .get(&self.domain.name)
-            .is_some_and(|team| self.team.is_none_or(|pin| pin == *team));
-        (has_team || !self.needs_team) && (offer.model || driver == Driver::Builtin)
     }
 
     /// What the state machine needs to know.

@@ -42,7 +42,6 @@ struct Log {
     asked: Vec<Asked>,
     in_flight: usize,
     most_in_flight: usize,
-    deepest_answered: usize,
 }
 
 /// A request that the server got.
@@ -100,11 +99,6 @@ impl Server {
     pub fn most_in_flight(&self) -> usize {
         self.shared.log().most_in_flight
     }
-
-    /// The longest chain of requests in which each came after the one before had been answered.
-    pub fn critical_path(&self) -> usize {
-        self.shared.log().deepest_answered
-    }
 }
 
 impl Drop for Server {
@@ -123,20 +117,18 @@ impl Shared {
 async fn complete(State(shared): State<Arc<Shared>>, headers: HeaderMap, body: String) -> Response {
     let body = serde_json::from_str(&body).unwrap_or_default();
     let authorization = headers.get(AUTHORIZATION).and_then(|v| v.to_str().ok()).map(Into::into);
-    let (asked, depth) = {
+    let asked = {
         let mut log = shared.log();
         let asked = Asked { index: log.asked.len(), body, authorization };
         log.asked.push(asked.clone());
         log.in_flight += 1;
         log.most_in_flight = log.most_in_flight.max(log.in_flight);
-        (asked, log.deepest_answered + 1)
+        asked
     };
     let reply = (shared.script)(&asked);
     tokio::time::sleep(reply.latency).await;
 
-    let mut log = shared.log();
-    log.in_flight -= 1;
-    log.deepest_answered = log.deepest_answered.max(depth);
+    shared.log().in_flight -= 1;
     let retry_after = reply.retry_after.map(|seconds| [(RETRY_AFTER, seconds)]);
     (reply.status, retry_after, [(CONTENT_TYPE, "application/json")], reply.body.to_string())
         .into_response()

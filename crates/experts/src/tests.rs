@@ -188,18 +188,13 @@ fn auto_goes_on_to_a_model_only_if_a_worker_has_one() {
 }
 
 #[test]
-fn a_pinned_task_is_served_only_by_the_same_knowledge() {
+fn a_task_stays_pinned_to_the_first_knowledge_that_serves_it() {
     let crew = crew(&[]);
     let mut plan = crew.plan(&case("garden"), &Request::default(), &[]).unwrap();
     let other = Offer { teams: [("garden".into(), Digest::of("newer"))].into(), model: false };
-    assert!(
-        plan.is_served_by(&other, Driver::Builtin) && !plan.is_served_by(&other, Driver::Model)
-    );
+    assert_eq!((plan.needs_team, plan.team), (true, None));
     assert!(plan.pin(&crew.offer()) && !plan.pin(&other));
-    assert!(
-        plan.is_served_by(&crew.offer(), Driver::Builtin)
-            && !plan.is_served_by(&other, Driver::Builtin)
-    );
+    assert_eq!(plan.team, Some(crew.offer().teams["garden"]));
 }
 
 #[test]

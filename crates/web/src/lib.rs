@@ -2,17 +2,26 @@
 //!
 //! All of it goes through a cluster's public API. Checking the token is the listener's job.
 //!
-//! ```no_run
+//! ```
 //! use std::sync::Arc;
 //!
 //! use inquest_client::{Client, Dialer, Tcp};
+//! use tokio::net::TcpListener;
 //!
-//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-//! let client = Client::new(&["127.0.0.1:7700"], &Dialer::new(Arc::new(Tcp)))?;
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let silent = TcpListener::bind("127.0.0.1:0").await?;
+//! # let coordinator = silent.local_addr()?.to_string();
+//! let client = Client::new(&[coordinator], &Dialer::new(Arc::new(Tcp)))?;
 //! let routes = inquest_web::router(client, inquest_web::Options::default())?;
-//! axum::serve(tokio::net::TcpListener::bind("127.0.0.1:7780").await?, routes).await?;
-//! # Ok(())
-//! # }
+//!
+//! let listener = TcpListener::bind("127.0.0.1:0").await?;
+//! let url = format!("http://{}", listener.local_addr()?);
+//! tokio::spawn(axum::serve(listener, routes).into_future());
+//!
+//! # let _ = rustls::crypto::ring::default_provider().install_default();
+//! let browser = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+//! assert!(browser.get(url).send().await?.text().await?.contains("Inquest"));
+//! # Ok(()) }
 //! ```
 
 mod alerts;

@@ -70,7 +70,7 @@ impl Grades {
 }
 
 impl Judge for Grades {
-    fn is_right(&self, _case: &str, label: &Label, candidate: &Candidate) -> bool {
+    fn is_right(&self, label: &Label, candidate: &Candidate) -> bool {
         self.grade(label, candidate) == Grade::Match
     }
 }

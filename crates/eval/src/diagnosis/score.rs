@@ -44,18 +44,18 @@ pub struct Several {
     pub f1: f64,
 }
 
-type Graded<'a> = (&'a [Label], &'a [Candidate]);
+type Diagnosed<'a> = (&'a [Label], &'a [Candidate]);
 
 impl DiagnosisScore {
     /// Scores every labelled case.
     pub fn new(labels: &Labels, verdicts: &[Verdict], grades: &Grades) -> Self {
         let found: BTreeMap<_, _> =
             verdicts.iter().map(|it| (it.case.as_str(), &it.candidates[..])).collect();
-        let cases: Vec<Graded> = labels
+        let cases: Vec<Diagnosed> = labels
             .iter()
             .map(|(case, labels)| (labels, found.get(case).copied().unwrap_or_default()))
             .collect();
-        let best = |(labels, candidates): &Graded| {
+        let best = |(labels, candidates): &Diagnosed| {
             let first = candidates.first();
             labels
                 .iter()
@@ -77,7 +77,7 @@ impl DiagnosisScore {
 }
 
 impl Several {
-    fn new(cases: &[Graded], grades: &Grades) -> Option<Self> {
+    fn new(cases: &[Diagnosed], grades: &Grades) -> Option<Self> {
         let (mut count, mut given, mut right, mut good, mut recalled) = (0, 0, 0, 0, 0);
         for (labels, candidates) in cases.iter().filter(|(labels, _)| labels.len() > 1) {
             let named = candidates
@@ -85,7 +85,7 @@ impl Several {
                 .enumerate()
                 .filter(|(rank, it)| *rank == 0 || it.confidence >= GIVEN);
             let named: Vec<_> = named.map(|(_, candidate)| candidate).collect();
-            let matches = |label, candidate| grades.is_right("", label, candidate);
+            let matches = |label, candidate| grades.is_right(label, candidate);
             good += named
                 .iter()
                 .filter(|found| labels.iter().any(|label| matches(label, found)))

@@ -99,8 +99,7 @@ impl<'a> Graded<'a> {
         verdict: Option<&'a Verdict>,
         judge: &dyn Judge,
     ) -> Self {
-        let is_right =
-            |candidate| labels.iter().any(|label| judge.is_right(case, label, candidate));
+        let is_right = |candidate| labels.iter().any(|label| judge.is_right(label, candidate));
         let index = verdict.and_then(|verdict| verdict.candidates.iter().position(is_right));
         Self { case, labels, verdict, rank: index.map(|index| index + 1) }
     }

@@ -53,9 +53,9 @@ fn a_miss_says_what_was_found_and_where_the_answer_stood() {
 #[test]
 fn a_part_that_the_label_leaves_out_is_not_scored() {
     let candidate = &verdict("a", "concluded", 0, &[("app/cart", "evicted")]).candidates[0];
-    assert!(Exact.is_right("a", &Label::new(Some("app/cart"), None), candidate));
-    assert!(Exact.is_right("a", &Label::new(None, Some("evicted")), candidate));
-    assert!(!Exact.is_right("a", &Label::new(Some("app/web"), None), candidate));
+    assert!(Exact.is_right(&Label::new(Some("app/cart"), None), candidate));
+    assert!(Exact.is_right(&Label::new(None, Some("evicted")), candidate));
+    assert!(!Exact.is_right(&Label::new(Some("app/web"), None), candidate));
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub struct Verdict {
 
 impl Verdict {
     /// Whether it stands behind its first candidate.
-    pub fn is_concluded(&self) -> bool {
+    pub(crate) fn is_concluded(&self) -> bool {
         self.outcome.as_deref() == Some("concluded")
     }
 }

@@ -36,11 +36,7 @@ impl Readings {
     pub async fn open(&mut self, desk: &mut Desk) {
         desk.grant(CASE);
         self.fetch(desk, vec![Call::whole(CASE)]).await;
-        let added = desk
-            .seen()
-            .into_iter()
-            .filter(|seen| desk.recall(&seen.observation.call).as_ref() != Some(seen));
-        for observed in added {
+        for observed in desk.added() {
             let asked = Call::whole(&observed.observation.call);
             self.all.insert(0, Reading { asked, answer: Ok(observed) });
         }
