@@ -135,7 +135,7 @@ impl Belief {
             content
                 .list(&entry.tags)
                 .field(entry.visits.read().to_bytes_le())
-                .list(entry.links.present.keys());
+                .list(entry.links.ids());
             for version in &entry.chain.versions {
                 content
                     .field(version.id)

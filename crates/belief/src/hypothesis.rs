@@ -98,13 +98,13 @@ impl<'a> Hypothesis<'a> {
 
     /// Its links, each with the evidence that it rests on.
     pub fn links(self) -> impl Iterator<Item = (&'a Link, &'a Evidence)> {
-        let links = self.members().flat_map(|entry| entry.links.present.values());
+        let links = self.members().flat_map(|entry| entry.links.iter());
         links.filter_map(move |link| Some((link, self.belief.evidence(link.evidence)?)))
     }
 
     /// One of its links.
     pub fn link(self, id: LinkId) -> Option<&'a Link> {
-        self.members().find_map(|entry| entry.links.present.get(&id))
+        self.members().find_map(|entry| entry.links.get(id))
     }
 
     /// The links that it had.

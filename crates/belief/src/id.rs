@@ -1,8 +1,9 @@
 //! Ids that come from content, so that two workers that find the same thing make one node.
 
-use std::{fmt, str::FromStr};
+use std::{cmp::Ordering, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 /// Text or bytes that are not an id of the expected kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,11 +13,12 @@ pub struct InvalidId {
 }
 
 /// Hashes fields with their lengths, so that no two lists of fields give the same input.
-pub(crate) struct Content(blake3::Hasher);
+/// An id's fields fit on the stack, and hashing them at once is much quicker than one by one.
+pub(crate) struct Content(SmallVec<[u8; 192]>);
 
 impl Content {
     pub(crate) fn new(kind: &str) -> Self {
-        let mut content = Self(blake3::Hasher::new());
+        let mut content = Self(SmallVec::new());
         content.field(kind);
         content
     }
@@ -24,12 +26,12 @@ impl Content {
     pub(crate) fn field(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         let bytes = bytes.as_ref();
         self.number(bytes.len() as u64);
-        self.0.update(bytes);
+        self.0.extend_from_slice(bytes);
         self
     }
 
     pub(crate) fn number(&mut self, number: u64) -> &mut Self {
-        self.0.update(&number.to_le_bytes());
+        self.0.extend_from_slice(&number.to_le_bytes());
         self
     }
 
@@ -42,16 +44,36 @@ impl Content {
     }
 
     pub(crate) fn finish<const N: usize>(&self) -> [u8; N] {
-        let hash = self.0.finalize();
+        let hash = blake3::hash(&self.0);
         std::array::from_fn(|i| hash.as_bytes()[i])
     }
+}
+
+/// The order of the bytes. Every lookup in a belief compares ids, and the first eight nearly always decide.
+#[inline]
+fn compare<const N: usize>(one: &[u8; N], other: &[u8; N]) -> Ordering {
+    let head = |bytes: &[u8; N]| bytes.first_chunk().copied().map(u64::from_be_bytes);
+    head(one).cmp(&head(other)).then_with(|| one.cmp(other))
 }
 
 macro_rules! content_id {
     ($(#[$doc:meta])* $name:ident, $bytes:literal) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub struct $name(#[serde(with = "hex")] pub [u8; $bytes]);
+
+        impl Ord for $name {
+            #[inline]
+            fn cmp(&self, other: &Self) -> Ordering {
+                compare(&self.0, &other.0)
+            }
+        }
+
+        impl PartialOrd for $name {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
 
         impl AsRef<[u8]> for $name {
             fn as_ref(&self) -> &[u8] {
@@ -122,5 +144,21 @@ impl Digest {
     /// The digest of some bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(blake3::hash(bytes.as_ref()).into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_ordered_as_their_bytes() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            // Few values, so that many pairs begin alike.
+            let mut bytes = || std::array::from_fn(|_| if random.u8(..8) == 0 { 200 } else { 1 });
+            let (one, other): ([u8; 16], _) = (bytes(), bytes());
+            assert_eq!(LinkId(one).cmp(&LinkId(other)), one.cmp(&other));
+        }
     }
 }

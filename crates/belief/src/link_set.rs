@@ -1,10 +1,14 @@
 //! The links of one hypothesis: an OR-Set whose actors are jobs.
+//!
+//! Attempts are applied once each and in causal order, so the set needs no clock of its own and never
+//! defers a removal. `crdts::Orswot` has both, and a whole clock for each member.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
-use crdts::{CmRDT, Dot, Orswot, VClock, orswot};
-
-use crate::{JobId, Link, LinkId, Retraction};
+use crate::{Change, JobId, Link, LinkId, Op, Retraction};
 
 /// A link that is gone, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,41 +21,74 @@ pub struct Retracted {
     pub reason: String,
 }
 
+/// The operation that added a link. It is the link's dot, and also where the link is kept.
+#[derive(Clone, Debug)]
+pub(crate) struct Addition {
+    pub(crate) change: Arc<Change>,
+    /// Among the operations of the attempt, from one.
+    pub(crate) place: u64,
+}
+
+impl Addition {
+    fn dot(&self) -> Option<(&JobId, u64)> {
+        Some((&self.change.attempt()?.job, self.place))
+    }
+
+    fn link(&self) -> Option<&Link> {
+        let index = usize::try_from(self.place.checked_sub(1)?).ok()?;
+        if let Op::Link(link) = self.change.attempt()?.ops.get(index)? { Some(link) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LinkSet {
-    /// Decides membership. It is never iterated: its order is random, and reading it copies it.
-    members: Orswot<LinkId, JobId>,
-    pub(crate) present: BTreeMap<LinkId, Link>,
+    /// Each link's first addition that no retraction has seen.
+    present: BTreeMap<LinkId, Addition>,
+    /// Its later ones. Few links have any, so they are kept out of the way of the others.
+    repeats: BTreeMap<LinkId, Vec<Addition>>,
     pub(crate) retracted: BTreeMap<LinkId, Retracted>,
 }
 
 impl LinkSet {
-    /// `counter` must grow with each addition of one job: the set drops a dot that is out of order.
-    pub(crate) fn add(&mut self, job: &JobId, counter: u64, link: &Link) {
-        let id = link.id();
-        self.members
-            .apply(orswot::Op::Add { dot: Dot::new(job.clone(), counter), members: vec![id] });
+    pub(crate) fn add(&mut self, id: LinkId, addition: Addition) {
         self.retracted.remove(&id);
-        self.present.entry(id).or_insert_with(|| link.clone());
+        match self.present.entry(id) {
+            Entry::Vacant(absent) => _ = absent.insert(addition),
+            Entry::Occupied(_) => self.repeats.entry(id).or_default().push(addition),
+        }
     }
 
     pub(crate) fn retract(&mut self, job: &JobId, retraction: &Retraction) {
         let id = retraction.link;
-        // Only dots that are here, or the set would defer the removal and apply it to a later addition.
-        let mut dots = self.dots(id);
-        dots.retain(|actor, counter| {
-            retraction.seen.get(actor).is_some_and(|seen| seen >= counter)
-        });
-        self.members.apply(orswot::Op::Rm { clock: VClock { dots }, members: vec![id] });
-        if !self.members.contains(&id).val
-            && let Some(link) = self.present.remove(&id)
-        {
-            self.retracted
-                .insert(id, Retracted { link, by: job.clone(), reason: retraction.reason.clone() });
+        let Some(link) = self.get(id).cloned() else { return };
+        self.retracted
+            .insert(id, Retracted { link, by: job.clone(), reason: retraction.reason.clone() });
+        // An addition that the retraction did not see brings the link back.
+        let repeats = self.repeats.remove(&id).unwrap_or_default();
+        for addition in self.present.remove(&id).into_iter().chain(repeats) {
+            if addition.dot().is_some_and(|(job, place)| retraction.seen.get(job) < Some(&place)) {
+                self.add(id, addition);
+            }
         }
     }
 
-    pub(crate) fn dots(&self, link: LinkId) -> BTreeMap<JobId, u64> {
-        self.members.contains(&link).rm_clock.dots
+    pub(crate) fn get(&self, id: LinkId) -> Option<&Link> {
+        self.present.get(&id)?.link()
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &LinkId> {
+        self.present.keys()
+    }
+
+    /// In order of id.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Link> {
+        self.present.values().filter_map(Addition::link)
+    }
+
+    /// Each job's latest addition of a link.
+    pub(crate) fn dots(&self, id: LinkId) -> BTreeMap<JobId, u64> {
+        let repeats = self.repeats.get(&id).into_iter().flatten();
+        let dots = self.present.get(&id).into_iter().chain(repeats).filter_map(Addition::dot);
+        dots.map(|(job, place)| (job.clone(), place)).collect()
     }
 }

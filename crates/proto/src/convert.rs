@@ -150,8 +150,11 @@ impl TryFrom<v1::Attempt> for Attempt {
 
     fn try_from(attempt: v1::Attempt) -> Result<Self, Malformed> {
         let job: JobId = required(attempt.job, "an attempt's job")?.into();
-        let ops = attempt.ops.into_iter().map(|op| op::decode(op, &job.role));
-        let ops = ops.collect::<Result<_, _>>()?;
+        // Collecting would leave spare room, which every replica would keep for the task's life.
+        let mut ops = Vec::with_capacity(attempt.ops.len());
+        for op in attempt.ops {
+            ops.push(op::decode(op, &job.role)?);
+        }
         let v1::Usage {
             tool_calls,
             model_calls,

@@ -1,14 +1,17 @@
 //! How operations change a belief. The live view holds unchecked work, so an operation that refers to
 //! something unknown is skipped here; refusing it is admission's job.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, btree_map::Entry::Vacant},
+    sync::Arc,
+};
 
-use crdts::{CmRDT, LWWReg};
+use crdts::{CmRDT, Dot, LWWReg};
 
 use super::{Belief, Entry, Stamp};
 use crate::{
     Attempt, Body, Change, ChangeId, HypothesisId, Op, Proposal, ReplicaId, Revision, Version,
-    VersionId, VersionKind, VersionVector,
+    VersionId, VersionKind, VersionVector, link_set::Addition,
 };
 
 impl Belief {
@@ -26,12 +29,9 @@ impl Belief {
 
     /// Counts an attempt, unless its job already counts.
     pub(crate) fn apply(&mut self, change: &Arc<Change>) {
-        let Some(attempt) =
-            change.attempt().filter(|attempt| !self.attempts.contains_key(&attempt.job))
-        else {
-            return;
-        };
-        self.attempts.insert(attempt.job.clone(), Arc::clone(change));
+        let Some(attempt) = change.attempt() else { return };
+        let Vacant(uncounted) = self.attempts.entry(attempt.job.clone()) else { return };
+        uncounted.insert(Arc::clone(change));
         for (op, place) in attempt.ops.iter().zip(1..) {
             self.apply_op(change, (attempt.job.clone(), place), op);
         }
@@ -59,7 +59,7 @@ impl Belief {
         self.step += 1;
     }
 
-    fn apply_op(&mut self, change: &Change, stamp: Stamp, op: &Op) {
+    fn apply_op(&mut self, change: &Arc<Change>, stamp: Stamp, op: &Op) {
         match op {
             // Attempts are applied in order of job, so the last write is the logically latest.
             Op::Symptom(statement) => self.symptom = Some(statement.clone()),
@@ -72,12 +72,13 @@ impl Belief {
             Op::Propose(proposal) => self.propose(change, stamp, proposal),
             Op::Visit(id) => {
                 if let Some(entry) = self.entries.get_mut(id) {
-                    entry.visits.apply(entry.visits.inc(stamp.0));
+                    entry.visits.apply(Dot::new(stamp.0, 1));
                 }
             }
             Op::Link(link) if self.evidence.contains_key(&link.evidence) => {
                 if let Some(entry) = self.entries.get_mut(&link.hypothesis) {
-                    entry.links.add(&stamp.0, stamp.1, link);
+                    let addition = Addition { change: Arc::clone(change), place: stamp.1 };
+                    entry.links.add(link.id(), addition);
                 }
             }
             Op::Retract(retraction) => {

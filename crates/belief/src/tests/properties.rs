@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crdts::{CmRDT, Dot, Orswot, VClock, orswot};
 use fastrand::Rng;
 
 use super::*;
@@ -181,4 +182,32 @@ fn no_concurrent_version_is_lost() {
         }
     }
     assert!(disputes > 0, "no heads ever disagreed");
+}
+
+#[test]
+fn links_come_and_go_as_in_the_reference_or_set() {
+    let mut survivors = 0;
+    for (seed, _, origin) in histories() {
+        let (belief, mut reference) = (origin.settled(), Orswot::<LinkId, JobId>::new());
+        for attempt in belief.attempts() {
+            for (op, place) in attempt.ops.iter().zip(1..) {
+                match op {
+                    Op::Link(link) => {
+                        let dot = Dot::new(attempt.job.clone(), place);
+                        reference.apply(orswot::Op::Add { dot, members: vec![link.id()] });
+                    }
+                    Op::Retract(Retraction { link, seen, .. }) => {
+                        let clock = VClock { dots: seen.clone() };
+                        reference.apply(orswot::Op::Rm { clock, members: vec![*link] });
+                        survivors += usize::from(reference.contains(link).val);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let links = belief.hypotheses().flat_map(Hypothesis::links).map(|(link, _)| link.id());
+        let expected: BTreeSet<_> = reference.read().val.into_iter().collect();
+        assert_eq!(links.collect::<BTreeSet<_>>(), expected, "seed {seed}");
+    }
+    assert!(survivors > 0, "no addition ever outlived a retraction");
 }
