@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Solve a log, a metrics file and a cluster listing at 1, 10 and 100 times their usual size.
+"""Run a belief, a log, a metrics file and a listing at 1, 10 and 100 times their usual size.
 
-    benches/sizes.py target/release/inquest [WORK...]
+    cargo build --release --bin inquest --example belief
+    benches/sizes.py target/release [WORK...]
 
-The cases are made up, and the usual sizes are those of Cloud-OpsBench: 3 MB of logs, 120 series of 50
-samples, and 40 workloads. Each has one planted cause, and a run counts only if that is concluded.
+The cases are made up, and the usual sizes are those of Cloud-OpsBench: 40 hypotheses, 3 MB of logs,
+120 series of 50 samples, and 40 workloads. A run counts only if it concludes the planted cause.
 Start-up is most of the usual size's cost, so it is the second step that would show a quadratic.
 Each figure is the best of three runs. It needs GNU time.
 """
@@ -23,7 +24,7 @@ from large_logs import NEEDLE, PODS, block, measure
 
 MOST_TIMES_PROCESSOR, MOST_TIMES_MEMORY = 12, 10
 SCALES = [1, 10, 100]
-LOG_BYTES, SERVICES, SAMPLES, WORKLOADS = 3_000_000, 12, 50, 40
+HYPOTHESES, LOG_BYTES, SERVICES, SAMPLES, WORKLOADS = 40, 3_000_000, 12, 50, 40
 LEVELS = {
     "p50_latency": 10.0,
     "p90_latency": 20.0,
@@ -68,8 +69,9 @@ Files = dict[str, str]
 
 
 class Work(NamedTuple):
-    files: Callable[[int], Files]
-    planted: tuple[str, str]
+    # From the release folder, an empty folder and the scale, to a command that prints a report.
+    prepare: Callable[[Path, Path, int], list[str]]
+    planted: tuple[str | None, str]
 
 
 class Workload(NamedTuple):
@@ -168,45 +170,48 @@ def replicas(scale: int) -> Files:
     return {"commands/pods.txt": "\n".join(lines)}
 
 
-SLOW = ("app/orders", "slow_service")
+def belief(release: Path, _: Path, scale: int) -> list[str]:
+    return [str(release / "examples/belief"), str(HYPOTHESES * scale)]
+
+
+def case(files: Callable[[int], Files], cause: str) -> Work:
+    def prepare(release: Path, folder: Path, scale: int) -> list[str]:
+        for name, text in {"case.toml": 'symptom = "nobody can pay"\n', **files(scale)}.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        return [str(release / "inquest"), "solve", str(folder), "--json", "--experts", "builtin"]
+
+    return Work(prepare, ("app/orders", cause))
+
+
 WORKS = {
-    "log": Work(log, ("app/orders", "disk_full")),
-    "metrics-longer": Work(lambda scale: metrics(SERVICES, SAMPLES * scale), SLOW),
-    "metrics-wider": Work(lambda scale: metrics(SERVICES * scale, SAMPLES), SLOW),
-    "listing-crash": Work(lambda scale: listing(scale, True), ("app/orders", "oom_killed")),
-    "listing-pods": Work(replicas, ("app/orders", "incorrect_image_reference")),
-    "listing-quiet": Work(
-        lambda scale: listing(scale, False), ("app/orders", "service_selector_mismatch")
-    ),
+    "belief": Work(belief, (None, "cause-0")),
+    "log": case(log, "disk_full"),
+    "metrics-longer": case(lambda scale: metrics(SERVICES, SAMPLES * scale), "slow_service"),
+    "metrics-wider": case(lambda scale: metrics(SERVICES * scale, SAMPLES), "slow_service"),
+    "listing-crash": case(lambda scale: listing(scale, True), "oom_killed"),
+    "listing-pods": case(replicas, "incorrect_image_reference"),
+    "listing-quiet": case(lambda scale: listing(scale, False), "service_selector_mismatch"),
 }
 
 
-def write_case(folder: Path, files: Files) -> None:
-    for name, text in {"case.toml": 'symptom = "customers cannot pay"\n', **files}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
-def concluded(report: bytes) -> tuple[str, str] | None:
+def concluded(report: bytes) -> tuple[str | None, str] | None:
     verdict = json.loads(report)
     if verdict["outcome"] != "concluded":
         return None
-    return verdict["candidates"][0]["object"], verdict["candidates"][0]["cause"]
+    return verdict["candidates"][0].get("object"), verdict["candidates"][0]["cause"]
 
 
-def grows_in_step(binary: str, name: str) -> bool:
+def grows_in_step(release: Path, name: str) -> bool:
     work, is_within, last = WORKS[name], True, None
     for scale in SCALES:
-        files = work.files(scale)
-        with tempfile.TemporaryDirectory() as case:
-            write_case(Path(case), files)
-            command = [binary, "solve", case, "--json", "--experts", "builtin"]
+        with tempfile.TemporaryDirectory() as folder:
+            command = work.prepare(release, Path(folder), scale)
             runs = [measure(*command) for _ in range(3)]
         if any(concluded(run.output) != work.planted for run in runs):
             sys.exit(f"{name} at {scale} times its size did not conclude {work.planted}")
         processor, memory = min(run.processor for run in runs), min(run.megabytes for run in runs)
-        size = sum(map(len, files.values())) / 1e6
-        row = f"{name:15}{scale:4}x {size:8.2f} MB {processor * 1e3:7.0f} ms {memory:5.0f} MB"
+        row = f"{name:15}{scale:4}x {processor * 1e3:7.0f} ms {memory:5.0f} MB"
         if last:
             slower, larger = processor / last[0], memory / last[1]
             row += f" {slower:6.1f} times the time {larger:4.1f} times the memory"
@@ -216,12 +221,12 @@ def grows_in_step(binary: str, name: str) -> bool:
     return is_within
 
 
-def main(binary: str, *names: str) -> int:
+def main(release: str, *names: str) -> int:
     if not set(names) <= set(WORKS):
         sys.exit(f"the works are: {', '.join(WORKS)}")
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    print(f"{'work':15}{'scale':>5} {'input':>11} {'processor':>10} {'peak':>8}")
-    outcomes = [grows_in_step(binary, name) for name in names or WORKS]
+    print(f"{'work':15}{'scale':>5} {'processor':>10} {'peak':>8}")
+    outcomes = [grows_in_step(Path(release), name) for name in names or WORKS]
     return int(not all(outcomes))
 
 
