@@ -120,9 +120,7 @@ impl SqlStore {
         let mut transaction = connection.begin().await?;
         let fence = sqlx::query(self.engine.fence()).bind(epoch.0.cast_signed());
         fence.fetch_optional(&mut *transaction).await?.ok_or(StoreError::Fenced)?;
-        for write in writes {
-            rows::apply(&mut transaction, write).await?;
-        }
+        rows::apply(&mut transaction, writes).await?;
         Ok(transaction.commit().await?)
     }
 }

@@ -19,9 +19,8 @@ const PUT_CHUNK: &str = "\
     INSERT INTO case_chunks (task, place, data) VALUES ($1, $2, $3) \
     ON CONFLICT (task, place) DO UPDATE SET data = $3";
 
-const PUT_ENTRY: &str = "\
-    INSERT INTO log_entries (task, place, data) VALUES ($1, $2, $3) \
-    ON CONFLICT (task, place) DO UPDATE SET data = $3";
+/// Each number of entries up to this is a statement of its own, and a connection keeps 100 prepared.
+const ENTRIES_AT_ONCE: usize = 32;
 
 const DELETE: [&str; 3] = [
     "DELETE FROM log_entries WHERE task = $1",
@@ -29,9 +28,24 @@ const DELETE: [&str; 3] = [
     "DELETE FROM tasks WHERE id = $1",
 ];
 
-pub(super) async fn apply(connection: &mut AnyConnection, write: &Write) -> Result<(), Error> {
-    let statement = match write {
-        Write::Task(row) => query(PUT_TASK)
+/// Most writes are log entries. Each statement is a round trip, so neighbouring ones share one.
+pub(super) async fn apply(connection: &mut AnyConnection, writes: &[Write]) -> Result<(), Error> {
+    let runs = writes.chunk_by(|one, next| entry(one).and(entry(next)).is_some());
+    for run in runs.flat_map(|run| run.chunks(ENTRIES_AT_ONCE)) {
+        put(connection, run).await?;
+    }
+    Ok(())
+}
+
+fn entry(write: &Write) -> Option<(&TaskId, u64, &[u8])> {
+    let Write::Entry { task, position, data } = write else { return None };
+    Some((task, *position, data))
+}
+
+/// Applies one write, or several entries.
+async fn put(connection: &mut AnyConnection, run: &[Write]) -> Result<(), Error> {
+    let statement = match run {
+        [Write::Task(row)] => query(PUT_TASK)
             .bind(text(&row.id))
             .bind(row.key.clone().map(String::into_bytes))
             .bind(row.state as i64)
@@ -39,17 +53,28 @@ pub(super) async fn apply(connection: &mut AnyConnection, write: &Write) -> Resu
             .bind(row.ended)
             .bind(row.search.as_bytes())
             .bind(&row.record[..]),
-        Write::CaseChunk { task, index, data } => {
+        [Write::CaseChunk { task, index, data }] => {
             query(PUT_CHUNK).bind(text(task)).bind(i64::from(*index)).bind(&data[..])
         }
-        Write::Entry { task, position, data } => {
-            query(PUT_ENTRY).bind(text(task)).bind(place(*position)).bind(&data[..])
-        }
-        Write::Delete(task) => {
+        [Write::Delete(task)] => {
             for statement in DELETE {
                 query(statement).bind(text(task)).execute(&mut *connection).await?;
             }
             return Ok(());
+        }
+        entries => {
+            let (mut values, mut rows) = (Values::default(), Vec::new());
+            for (task, position, data) in entries.iter().filter_map(entry) {
+                let row =
+                    [values.add(text(task))?, values.add(place(position))?, values.add(data)?];
+                rows.push(row.join(", "));
+            }
+            let sql = format!(
+                "INSERT INTO log_entries (task, place, data) VALUES ({}) \
+                ON CONFLICT (task, place) DO UPDATE SET data = excluded.data",
+                rows.join("), (")
+            );
+            query_with(AssertSqlSafe(sql), values.0)
         }
     };
     statement.execute(connection).await.map(drop)

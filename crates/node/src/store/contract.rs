@@ -54,6 +54,17 @@ pub(crate) async fn keeps_tasks(store: &dyn Store) {
     assert_eq!(store.case_chunk(&a, 1).await, Ok(None));
     lists(store).await;
 
+    // More entries than one statement takes, of two tasks in turn.
+    let numbered = |n: u64| Bytes::from(n.to_string());
+    let entry = |n| Write::Entry {
+        task: ["b", "c"][n as usize % 2].into(),
+        position: n / 2,
+        data: numbered(n),
+    };
+    store.commit(epoch, &Vec::from_iter((0..75).map(entry))).await.unwrap();
+    let odd = (1..75).step_by(2).map(numbered);
+    assert_eq!(store.log(&"c".into(), 0, 99).await, Ok(odd.collect()));
+
     store.commit(epoch, &[Write::Delete(a.clone()), Write::Delete("d".into())]).await.unwrap();
     assert_eq!(store.task(&a).await, Ok(None));
     assert_eq!(store.task_by_key("key-a").await, Ok(None));
