@@ -15,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,9 @@ def reply(duty: str, prompt: str) -> Json:
 
 
 class Scripted(BaseHTTPRequestHandler):
+    # Real model servers keep a connection open.
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
     lock = threading.Lock()
     calls = 0
     critical_path = 0
@@ -78,9 +82,16 @@ class Scripted(BaseHTTPRequestHandler):
         time.sleep(LATENCY)
         with Scripted.lock:
             Scripted.critical_path = max(Scripted.critical_path, depth)
+        body = json.dumps({"choices": [{"message": {"content": content}}]}).encode()
         self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+        self.wfile.write(body)
+
+    def handle(self) -> None:
+        # Workers are killed with requests in flight.
+        with suppress(ConnectionError):
+            super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -66,6 +66,7 @@ pub(super) fn inline(text: &str, bytes: usize) -> String {
 fn defused(text: &str) -> String {
     ["<|", "<｜", "[INST", "[/INST", "<start_of_turn", "<end_of_turn"]
         .into_iter()
+        .filter(|token| text.contains(token))
         .fold(text.to_owned(), |text, token| {
             text.replace(token, &format!("{} {}", &token[..1], &token[1..]))
         })

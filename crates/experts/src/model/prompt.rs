@@ -1,5 +1,7 @@
 //! The parts of a prompt that follow from the duty and the domain.
 
+use std::sync::LazyLock;
+
 use inquest_reasoning::Duty;
 
 use super::page::inline;
@@ -9,6 +11,8 @@ use crate::chat::Schema;
 
 /// A few paragraphs. A domain with more to say puts it in its references.
 const LONGEST_ABOUT: usize = 2000;
+
+static REPLY: LazyLock<Schema> = LazyLock::new(Schema::of::<Reply>);
 
 /// What a duty asks of a model.
 pub(super) struct Form {
@@ -45,7 +49,7 @@ impl Form {
             Duty::Rule(_) => ("rule", include_str!("prompts/rule.md"), &["confidences"]),
         };
         let fields: Vec<_> = fields.iter().copied().chain(may_call.then_some("calls")).collect();
-        let mut schema = Schema::of::<Reply>().only(name, &fields);
+        let mut schema = REPLY.clone().only(name, &fields);
         if is_leading(&desk.brief().duty) {
             schema = schema.without("parent");
         }

@@ -1,7 +1,8 @@
 //! Groups the lines of one log in a single pass. Only the first line of a pattern is parsed.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
