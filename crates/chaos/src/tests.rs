@@ -11,10 +11,9 @@ fn scenario(name: &str) -> Scenario {
     Scenario::parse(&fs::read_to_string(path).unwrap()).unwrap()
 }
 
-fn passes(name: &str, seeds: impl IntoIterator<Item = u64>) -> Summary {
+fn passes(name: &str) -> Summary {
     let (scenario, mut summary) = (scenario(name), Summary::default());
-    seeds
-        .into_iter()
+    (0..SEEDS)
         .for_each(|seed| summary.absorb(Summary::of(&scenario, seed, &simulate(&scenario, seed))));
     summary
         .finish(&scenario, |seed| format!("inquest-chaos cluster/chaos/{name}.toml --seed {seed}"));
@@ -24,67 +23,46 @@ fn passes(name: &str, seeds: impl IntoIterator<Item = u64>) -> Summary {
 
 #[test]
 fn the_guarantees_hold_under_partitions() {
-    passes("partitions", 0..SEEDS);
+    passes("partitions");
 }
 
 #[test]
 fn the_guarantees_hold_when_changes_take_other_routes() {
-    passes("routes", 0..SEEDS);
+    passes("routes");
 }
 
 #[test]
 fn the_guarantees_hold_under_crashes() {
-    passes("crashes", 0..SEEDS);
+    passes("crashes");
 }
 
 #[test]
 fn the_guarantees_hold_on_a_failing_store() {
-    passes("store", 0..SEEDS);
+    passes("store");
 }
 
 #[test]
 fn the_guarantees_hold_across_failovers() {
-    passes("failover", 0..SEEDS);
+    passes("failover");
 }
 
 #[test]
 fn the_guarantees_hold_with_slow_and_lying_workers() {
-    assert!(passes("bad-workers", 0..SEEDS).did("rejected_attempts") > 0);
+    assert!(passes("bad-workers").did("rejected_attempts") > 0);
 }
 
 #[test]
 fn the_guarantees_hold_when_jobs_run_twice() {
-    assert!(passes("run-twice", 0..SEEDS).did("rejected_attempts") > 0);
+    assert!(passes("run-twice").did("rejected_attempts") > 0);
 }
 
 #[test]
 fn the_guarantees_hold_under_everything_and_the_workload_has_every_kind_of_conflict() {
-    let summary = passes("everything", 0..SEEDS);
+    let summary = passes("everything");
     for what in ["disputes", "retractions", "aggregations", "backtracks", "adds_during_retraction"]
     {
         assert!(summary.did(what) > 0, "{what}");
     }
-}
-
-#[test]
-fn a_replica_that_a_peer_began_with_early_changes_is_released() {
-    passes("routes", [5]);
-    passes("routes", [13]);
-}
-
-#[test]
-fn a_late_attempt_that_is_stored_with_its_tasks_end_can_be_read() {
-    passes("everything", [97]);
-}
-
-#[test]
-fn a_leader_that_wakes_does_not_end_a_watch_that_its_successor_began() {
-    passes("failover", [165]);
-}
-
-#[test]
-fn a_replica_that_is_reported_as_an_edit_reopens_its_task_is_released() {
-    passes("everything", [1195]);
 }
 
 #[test]

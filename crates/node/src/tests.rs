@@ -4,4 +4,7 @@ mod api;
 mod cluster;
 mod durability;
 mod garden;
+mod overload;
 mod pools;
+mod puppet;
+mod races;

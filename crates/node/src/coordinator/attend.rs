@@ -1,6 +1,9 @@
 //! The service for workers. It decodes what they send, so that the term's loop need not.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use futures_util::{StreamExt, stream};
 use inquest_proto::{
@@ -33,13 +36,15 @@ impl WorkerService for Workers {
         let (outbox, outgoing) = mpsc::unbounded_channel();
         let mut incoming = request.into_inner();
         self.0.life.spawn(async move {
-            let mut message = FromWorker::Opened(outbox);
+            let unread = Arc::new(AtomicUsize::new(0));
+            let mut message = FromWorker::Opened(outbox, unread.clone());
             loop {
                 let last = matches!(message, FromWorker::Closed);
                 if inbox.send(Request::Worker(worker, message)).await.is_err() || last {
                     break;
                 }
                 message = next(&mut incoming).await.unwrap_or(FromWorker::Closed);
+                unread.fetch_add(1, Ordering::Relaxed);
             }
         });
         Ok(Response::new(UnboundedReceiverStream::new(outgoing).map(Ok).boxed()))

@@ -124,7 +124,7 @@ impl Term {
             }
         }
         if ticked {
-            self.scheduler.expire();
+            self.expire();
             self.sweep().await;
         }
         self.schedule();

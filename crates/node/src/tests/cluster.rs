@@ -4,7 +4,9 @@ use std::{io, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use inquest_client::{Client, ClientError, Code, Connection, Dialer, Listener, Pipes, Transport};
+use inquest_client::{
+    Channel, Client, ClientError, Code, Connection, Dialer, Listener, Pipes, Transport,
+};
 use inquest_proto::v1;
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::sleep};
@@ -16,7 +18,7 @@ use crate::{
 };
 
 pub(super) const SECOND: Duration = Duration::from_secs(1);
-const COORDINATORS: [&str; 2] = ["first:1", "second:1"];
+pub(super) const COORDINATORS: [&str; 2] = ["first:1", "second:1"];
 
 pub(super) struct Cluster {
     pipes: Pipes,
@@ -32,6 +34,11 @@ impl Cluster {
         let client = Client::new(&COORDINATORS, &Dialer::new(Arc::new(pipes.clone()))).unwrap();
         let garden = Garden { pace: SECOND, ..Garden::default() };
         Self { pipes, store: Arc::default(), client, garden }
+    }
+
+    /// For calls that the client does not make.
+    pub(super) fn channel(&self, address: &str) -> Channel {
+        Dialer::new(Arc::new(self.pipes.clone())).channel(address).unwrap()
     }
 
     pub(super) async fn coordinator(&self) -> Coordinator {
@@ -152,10 +159,19 @@ type Fault = Box<dyn FnMut(&[Write]) -> Result<(), StoreError> + Send>;
 #[derive(Default)]
 pub(super) struct Disk {
     pub memory: MemoryStore,
+    /// What each commit, and each read of a row, takes more than usual.
+    pub delay: Mutex<Duration>,
     fault: Mutex<Option<Fault>>,
 }
 
 impl Disk {
+    async fn linger(&self) {
+        let delay = *self.delay.lock();
+        if !delay.is_zero() {
+            sleep(delay).await;
+        }
+    }
+
     pub(super) fn before_commit(
         &self,
         fault: impl FnMut(&[Write]) -> Result<(), StoreError> + Send + 'static,
@@ -169,6 +185,7 @@ impl Store for Disk {
     async fn commit(&self, epoch: Epoch, writes: &[Write]) -> Result<(), StoreError> {
         // Time in which anything that was sent too early would arrive.
         sleep(Duration::from_millis(10)).await;
+        self.linger().await;
         self.fault.lock().as_mut().map_or(Ok(()), |fault| fault(writes))?;
         self.memory.commit(epoch, writes).await
     }
@@ -187,6 +204,7 @@ impl Store for Disk {
     }
 
     async fn task(&self, id: &TaskId) -> Result<Option<TaskRow>, StoreError> {
+        self.linger().await;
         self.memory.task(id).await
     }
 

@@ -1,5 +1,5 @@
-//! Worker-to-worker sync: work that the coordinator has not acknowledged goes to a peer, which
-//! delivers it as it does its own.
+//! Worker-to-worker sync: work that cannot reach the coordinator goes to a peer, which delivers it
+//! as it does its own.
 
 use std::{sync::Arc, time::Duration};
 

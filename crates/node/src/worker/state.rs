@@ -152,13 +152,15 @@ impl State {
             && self.holdings.values().all(|holding| holding.is_safe(holding.replica.vector()))
     }
 
-    /// Sends a heartbeat. Returns the tasks whose work has gone unacknowledged since the last one,
-    /// each with the peers to try.
+    /// Sends a heartbeat. A worker that is cut off or leaving gets the tasks whose work has gone
+    /// unacknowledged since the last one, each with the peers to try.
     pub(super) fn beat(&mut self) -> Vec<(TaskId, Vec<String>)> {
+        // A coordinator that is only slow would get each change again from every peer, and slow further.
+        let needs_peers = self.session.outbox.is_none() || self.draining;
         let (mut holdings, mut stranded) = (Vec::new(), Vec::new());
         for (task, holding) in &mut self.holdings {
             let idle = !holding.handing_over && !holding.peers.is_empty();
-            if idle && !holding.is_safe(&holding.reported) {
+            if needs_peers && idle && !holding.is_safe(&holding.reported) {
                 holding.handing_over = true;
                 stranded.push((task.clone(), holding.peers.clone()));
             }

@@ -1,6 +1,13 @@
 //! What the term hears from workers, and what it tells them.
 
-use std::{collections::BTreeSet, mem};
+use std::{
+    collections::BTreeSet,
+    mem,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use inquest_belief::VersionVector;
 use inquest_proto::v1::{self, attend_response::Message};
@@ -24,12 +31,20 @@ pub(in crate::coordinator) type Outbox = mpsc::UnboundedSender<v1::AttendRespons
 
 /// A worker's message, decoded, or the start or the end of its session.
 pub(in crate::coordinator) enum FromWorker {
-    Opened(Outbox),
+    /// With the count of the session's messages that have arrived and wait for the term.
+    Opened(Outbox, Arc<AtomicUsize>),
     Holding(VersionVector, v1::Holding),
-    Hello { profile: Profile, running: Vec<JobKey>, draining: bool },
+    Hello {
+        profile: Profile,
+        running: Vec<JobKey>,
+        draining: bool,
+    },
     Heartbeat(Vec<v1::Holding>),
     Delta(Delta),
-    Ended { job: JobKey, error: String },
+    Ended {
+        job: JobKey,
+        error: String,
+    },
     Behind(JobKey),
     Drain,
     Closed,
@@ -37,6 +52,7 @@ pub(in crate::coordinator) enum FromWorker {
 
 pub(super) struct Session {
     outbox: Outbox,
+    unread: Arc<AtomicUsize>,
     /// The tasks that list this worker as a holder.
     tasks: BTreeSet<TaskId>,
 }
@@ -44,9 +60,12 @@ pub(super) struct Session {
 impl Term {
     pub(super) fn hear(&mut self, worker: WorkerId, message: FromWorker) {
         self.scheduler.heard(worker);
+        if let Some(session) = self.sessions.get(&worker) {
+            session.unread.fetch_sub(1, Ordering::Relaxed);
+        }
         match message {
-            FromWorker::Opened(outbox) => {
-                self.sessions.insert(worker, Session { outbox, tasks: BTreeSet::new() });
+            FromWorker::Opened(outbox, unread) => {
+                self.sessions.insert(worker, Session { outbox, unread, tasks: BTreeSet::new() });
             }
             // It has been evicted, and will say all this again in its next session.
             _ if !self.sessions.contains_key(&worker) => {}
@@ -83,6 +102,16 @@ impl Term {
             FromWorker::Drain => self.drain(worker),
             FromWorker::Closed => self.dismiss(worker),
         }
+    }
+
+    /// Ends the leases of silent workers. One whose message waits behind a backlog is not silent.
+    pub(super) fn expire(&mut self) {
+        for (&worker, session) in &self.sessions {
+            if session.unread.load(Ordering::Relaxed) > 0 {
+                self.scheduler.heard(worker);
+            }
+        }
+        self.scheduler.expire();
     }
 
     fn receive(&mut self, worker: WorkerId, delta: Delta) {
