@@ -137,7 +137,7 @@ async fn a_leader_frozen_inside_a_transaction_is_replaced_and_its_write_undone()
         .fetch_one(&mut *frozen)
         .await
         .unwrap();
-    rows::apply(&mut frozen, &entry(0, 1)).await.unwrap();
+    rows::apply(&mut frozen, &[entry(0, 1)]).await.unwrap();
     one.renew(old, Duration::ZERO).await.unwrap();
 
     let new = tokio::time::timeout(LONG, lead(&two, "two", LONG)).await.unwrap();

@@ -38,8 +38,8 @@ async fn a_late_attempt_that_is_stored_with_its_tasks_end_can_be_read() {
     let late = async { worker.say(attend_request::Message::Delta(late)) };
     in_one_batch(&cluster, cluster.client.cancel(&id), late).await;
 
-    let changes = cluster.client.record(&id).await.unwrap().changes;
-    assert_eq!(changes.last().unwrap().id.replica, ReplicaId(9));
+    let replica = cluster.client.record(&id).await.unwrap().replica;
+    assert_eq!(replica.changes().last().unwrap().id.replica, ReplicaId(9));
 }
 
 #[tokio::test(start_paused = true)]
