@@ -27,6 +27,7 @@
 
 mod alerts;
 mod case;
+pub mod http;
 mod kubectl;
 mod live;
 mod logs;

@@ -18,8 +18,7 @@
 //! let url = format!("http://{}", listener.local_addr()?);
 //! tokio::spawn(axum::serve(listener, routes).into_future());
 //!
-//! # let _ = rustls::crypto::ring::default_provider().install_default();
-//! let browser = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+//! let browser = inquest_sources::http::client_of(&url.parse()?).no_proxy().build()?;
 //! assert!(browser.get(url).send().await?.text().await?.contains("Inquest"));
 //! # Ok(()) }
 //! ```

@@ -62,6 +62,8 @@ impl Cluster {
         let (grpc, http) = (self.grpc[place].to_string(), self.http[place].to_string());
         let mut command = self.node("coordinator", args);
         command.args(["--listen", &grpc, "--http", &http, "--store", &self.store]);
+        // As in a small container, which has no certificate authorities.
+        command.env("SSL_CERT_FILE", "/dev/null");
         let mut coordinator = Process::start(&format!("coordinator {place}"), &mut command);
         coordinator.wait_for_log(r#""message":"listening""#);
         coordinator

@@ -7,7 +7,6 @@ use std::num::NonZeroU16;
 use std::path::Path;
 use std::time::Duration;
 
-use reqwest::redirect::Policy;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, Semaphore};
@@ -79,22 +78,7 @@ enum Next {
 impl Client {
     /// Makes a client. Nothing is sent until a model is asked something.
     pub fn new(endpoint: Endpoint, limits: Limits) -> Result<Self, SetupError> {
-        // This fails only when the process has a provider already, and any will do.
-        #[allow(deprecated, reason = "ring has no post-quantum exchange, but builds anywhere")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would take the case to a server that the user never named.
-        let mut http = reqwest::Client::builder()
-            .redirect(Policy::none())
-            .user_agent(concat!("inquest/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(limits.timeout);
-        if endpoint.is_loopback() {
-            http = http.no_proxy();
-        }
-        if !endpoint.is_encrypted() {
-            // Spares a local server's users the need for a system certificate store.
-            http = http.tls_certs_only([]);
-        }
+        let http = endpoint.client().connect_timeout(CONNECT_TIMEOUT).timeout(limits.timeout);
         Ok(Self {
             endpoint,
             limits,

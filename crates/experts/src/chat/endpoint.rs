@@ -47,11 +47,13 @@ impl Endpoint {
         self.authorization.is_some() || self.chat.password().is_some()
     }
 
-    pub(super) fn is_encrypted(&self) -> bool {
-        self.chat.scheme() == "https"
+    /// The start of a client for this server. A local one is not reached through a proxy.
+    pub(super) fn client(&self) -> reqwest::ClientBuilder {
+        let client = inquest_sources::http::client_of(&self.chat);
+        if self.is_loopback() { client.no_proxy() } else { client }
     }
 
-    pub(super) fn is_loopback(&self) -> bool {
+    fn is_loopback(&self) -> bool {
         let host = self.chat.host_str().unwrap_or_default().trim_matches(['[', ']']);
         host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
     }

@@ -95,11 +95,7 @@ async fn download(
     url: &str,
     target: &mut File,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    // This fails only when the process has a provider already, and any will do.
-    #[allow(deprecated, reason = "ring has no post-quantum exchange, but builds anywhere")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = reqwest::Client::builder()
-        .user_agent(concat!("inquest/", env!("CARGO_PKG_VERSION")))
+    let client = inquest_sources::http::client()
         .connect_timeout(SILENCE)
         .read_timeout(SILENCE)
         .https_only(url.starts_with("https:"))

@@ -2,11 +2,14 @@
 
 use std::{collections::BTreeMap, error::Error, fs, path::Path, sync::Arc};
 
-use reqwest::{Certificate, Client, RequestBuilder, Response, StatusCode, Url, redirect};
+use reqwest::{Certificate, Client, RequestBuilder, Response, StatusCode, Url};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{PrometheusSettings, window::Window};
-use crate::text::{clip, one_line};
+use crate::{
+    http,
+    text::{clip, one_line},
+};
 
 /// About 5,000 series of a full window. A larger answer is of a query that should be narrowed.
 const MAX_REPLY_BYTES: usize = 32 << 20;
@@ -89,18 +92,10 @@ impl Api {
         if settings.password_file.is_some() && settings.username.is_none() {
             return Err(problem("password_file needs a username"));
         }
-        // Another part of the program may have installed the same provider already.
-        #[allow(deprecated, reason = "ring has no post-quantum exchange, but builds anywhere")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would take requests to an address that the operator did not name.
-        let mut client = Client::builder().redirect(redirect::Policy::none());
-        client = client.timeout(settings.timeout.unsigned_abs());
+        let mut client = http::client_of(&base).timeout(settings.timeout.unsigned_abs());
         if let Some(path) = &settings.ca_file {
             let authorities = Certificate::from_pem_bundle(read(path)?.as_bytes());
             client = client.tls_certs_only(authorities.map_err(transport)?);
-        } else if base.scheme() == "http" {
-            // Plain HTTP must work on a machine that has no authorities installed.
-            client = client.tls_certs_only([]);
         }
         Ok(Self { client: client.build().map_err(transport)?, base, settings: Arc::new(settings) })
     }

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use inquest_client::{Client, ClientError, v1};
 use inquest_report::Report;
+use inquest_sources::http;
 use reqwest::header::RETRY_AFTER;
-use reqwest::{StatusCode, Url, redirect};
+use reqwest::{StatusCode, Url};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio::time::sleep;
@@ -32,14 +33,11 @@ impl Herald {
     /// Also takes up the tasks that were running when the coordinator last stopped.
     pub fn start(client: Client, url: &str) -> Result<Arc<Self>, WebError> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        // It fails only if a provider is already installed.
-        #[allow(deprecated, reason = "ring has no post-quantum exchange, but builds anywhere")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let http = reqwest::Client::builder().timeout(TIMEOUT).redirect(redirect::Policy::none());
+        let url = url.ok_or(WebError::Webhook)?;
         let herald = Arc::new(Self {
             client: client.with_patience(Duration::MAX),
-            url: url.ok_or(WebError::Webhook)?,
-            http: http.build().map_err(WebError::Client)?,
+            http: http::client_of(&url).timeout(TIMEOUT).build().map_err(WebError::Client)?,
+            url,
             following: Mutex::default(),
         });
         let resuming = Arc::clone(&herald);
