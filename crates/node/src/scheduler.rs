@@ -236,11 +236,12 @@ impl Scheduler {
         }
     }
 
-    /// Ends the leases of silent workers, and gives up jobs that are past their deadline.
-    pub(crate) fn expire(&mut self) {
+    /// Ends the leases of silent workers, and gives up jobs that are past their deadline. A worker
+    /// with a message that is still `unread` is not silent, and the message may be its job's end.
+    pub(crate) fn expire(&mut self, unread: impl Fn(WorkerId) -> bool) {
         self.lost.retain(|_, held| held.iter().any(|key| self.jobs.contains_key(key)));
         let (mut silent, mut late) = (Vec::new(), Vec::new());
-        for (&id, worker) in &self.workers {
+        for (&id, worker) in self.workers.iter().filter(|(id, _)| !unread(**id)) {
             if self.now - worker.heard > self.lease {
                 silent.push(id);
                 continue;

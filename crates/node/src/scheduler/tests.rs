@@ -113,7 +113,7 @@ fn a_silent_worker_loses_its_job_to_another() {
     // Past the deadline too, but the worker was down for all of it.
     s.advance(60 * SECOND);
     s.join(TWO, profile("two", &[], 1), vec![]);
-    s.expire();
+    s.expire(|_| false);
     assert_eq!(s.decide(), [Evict(ONE), Expired(job.clone()), Assign(TWO, job)]);
 }
 
@@ -127,12 +127,25 @@ fn a_deadline_leaves_out_time_in_the_queue() {
     let mut after = |seconds| {
         s.advance(seconds * SECOND);
         s.heard(ONE);
-        s.expire();
+        s.expire(|_| false);
         s.decide()
     };
     assert_eq!(after(10), []);
     let why = "it missed its deadline of 10s".into();
     assert_eq!(after(1), [Revoke(ONE, job.clone()), GiveUp(job, why)]);
+}
+
+#[test]
+fn a_worker_with_an_unread_message_is_neither_silent_nor_late() {
+    let mut s = scheduler();
+    submit(&mut s, "a", "x");
+    s.join(ONE, profile("one", &[], 1), vec![]);
+    s.decide();
+    s.advance(60 * SECOND);
+    s.expire(|worker| worker == ONE);
+    s.heard(ONE);
+    s.expire(|worker| worker == ONE);
+    assert_eq!(s.decide(), []);
 }
 
 #[test]
@@ -173,7 +186,7 @@ fn a_job_that_never_reached_a_living_worker_uses_no_try() {
         s.join(session, profile("one", &[], 1), vec![]);
         assert_eq!(s.decide().last(), Some(&Assign(session, job.clone())));
         s.leave(session);
-        s.expire();
+        s.expire(|_| false);
     }
 }
 

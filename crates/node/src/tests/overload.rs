@@ -29,6 +29,21 @@ async fn work_that_waits_for_a_slow_coordinator_is_not_handed_to_peers() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_draining_worker_hands_such_work_to_a_peer() {
+    let cluster = Cluster::new();
+    let _coordinator = cluster.coordinator().await;
+    let leaving = cluster.worker(&["gardener", "soil", "leaf"]).await;
+    let peer = cluster.worker(&["none"]).await;
+    let id = cluster.submit().await;
+    cluster.until_running(&id, "soil").await;
+    *cluster.store.delay.lock() = 5 * SECOND;
+    leaving.drain().await;
+    leaving.shutdown().await;
+
+    assert!(holds(&cluster, &peer, &id).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_worker_whose_heartbeat_waits_behind_a_backlog_keeps_its_session() {
     let cluster = Cluster::new();
     let config = CoordinatorConfig { job_lease: SECOND, ..Default::default() };

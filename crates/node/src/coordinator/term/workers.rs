@@ -104,14 +104,9 @@ impl Term {
         }
     }
 
-    /// Ends the leases of silent workers. One whose message waits behind a backlog is not silent.
     pub(super) fn expire(&mut self) {
-        for (&worker, session) in &self.sessions {
-            if session.unread.load(Ordering::Relaxed) > 0 {
-                self.scheduler.heard(worker);
-            }
-        }
-        self.scheduler.expire();
+        let unread = |session: &Session| session.unread.load(Ordering::Relaxed) > 0;
+        self.scheduler.expire(|worker| self.sessions.get(&worker).is_some_and(unread));
     }
 
     fn receive(&mut self, worker: WorkerId, delta: Delta) {
