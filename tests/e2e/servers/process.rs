@@ -45,8 +45,9 @@ impl Process {
     /// Sends a signal, such as `TERM` or `STOP`, unless the process has ended.
     pub fn signal(&mut self, signal: &str) {
         if self.is_running() {
-            let id = self.id().to_string();
-            assert!(Command::new("kill").args(["-s", signal, &id]).status().unwrap().success());
+            // The shell's own `kill`: a small container has no such program.
+            let kill = format!("kill -s {signal} {}", self.id());
+            assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         }
     }
 

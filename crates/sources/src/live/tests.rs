@@ -72,11 +72,14 @@ fn a_faulty_template_is_named_with_its_line() {
     assert!(fault("\n[kubernets]").starts_with("sources.toml:2: unknown field `kubernets`"));
 }
 
+/// It is gone, or a zombie.
+#[cfg(target_os = "linux")]
 fn has_ended(pid: &str) -> bool {
-    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output();
-    matches!(state.unwrap().stdout.trim_ascii().first(), None | Some(b'Z'))
+    !fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
+        .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
+#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_slow_command_fails_and_its_children_end_with_it() {
     let folder = TempDir::new().unwrap();
