@@ -4,35 +4,17 @@
     benches/footprint.py target/release/inquest suite/cases/boutique-*
 
 Wall time counts against the target. Processor time is given too, since a busy machine inflates it less.
+It needs GNU time.
 """
 
 import os
 import statistics
-import subprocess
 import sys
-import time
-from typing import NamedTuple
+
+from measure import measure
 
 MOST_MILLISECONDS, MOST_MEGABYTES = 150, 150
 CONCLUDED, INCONCLUSIVE = 0, 3
-
-
-class Footprint(NamedTuple):
-    wall: float
-    processor: float
-    megabytes: float
-
-
-def measure(binary: str, case: str) -> Footprint:
-    started = time.perf_counter()
-    command = [binary, "solve", case, "--json", "--experts", "builtin"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - started
-    if os.waitstatus_to_exitcode(status) not in (CONCLUDED, INCONCLUSIVE):
-        sys.exit(f"{case} was not solved")
-    # Linux counts the peak in KiB.
-    return Footprint(wall * 1e3, (usage.ru_utime + usage.ru_stime) * 1e3, usage.ru_maxrss * 1024e-6)
 
 
 def summarise(name: str, values: list[float], unit: str) -> float:
@@ -42,10 +24,13 @@ def summarise(name: str, values: list[float], unit: str) -> float:
 
 
 def main(binary: str, *cases: str) -> int:
-    runs = [measure(binary, case) for case in cases]
+    runs = [measure(binary, "solve", case, "--json", "--experts", "builtin") for case in cases]
+    for case, run in zip(cases, runs, strict=True):
+        if run.status not in (CONCLUDED, INCONCLUSIVE):
+            sys.exit(f"{case} was not solved")
     print(f"{len(runs)} cases, load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    wall = summarise("wall time", [run.wall for run in runs], "ms")
-    summarise("processor time", [run.processor for run in runs], "ms")
+    wall = summarise("wall time", [run.wall * 1e3 for run in runs], "ms")
+    summarise("processor time", [run.processor * 1e3 for run in runs], "ms")
     memory = summarise("peak memory", [run.megabytes for run in runs], "MB")
     return int(wall > MOST_MILLISECONDS or memory > MOST_MEGABYTES)
 

@@ -11,13 +11,12 @@ It needs ripgrep and GNU time.
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from pathlib import Path
-from typing import NamedTuple
+
+from measure import measure
 
 MOST_TIMES_RIPGREP, MOST_MEGABYTES = 10, 300
 SERVICES = ["web", "cart", "orders", "search", "billing", "mail", "stock", "auth"]
@@ -33,13 +32,6 @@ MESSAGES = [
     ("WARN", "slow query took {n} ms: select * from items where basket = {m}"),
     ("ERROR", "coupon {id} has been used already"),
 ]
-
-
-class Run(NamedTuple):
-    wall: float
-    processor: float
-    megabytes: float
-    output: bytes
 
 
 def block(as_json: bool) -> bytes:
@@ -65,18 +57,6 @@ def write_case(folder: Path, gigabytes: float) -> None:
             while log.tell() < gigabytes * 1e9 / len(SERVICES):
                 log.write(blocks[index % 2])
             log.write(f"{NEEDLE}\n".encode() if service == "orders" else b"")
-
-
-def measure(*command: str) -> Run:
-    """A child's peak memory is never below its parent's, so GNU time, which is small, starts it."""
-    with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile("r") as peak:
-        timed = ["time", "--quiet", "--format=%M", f"--output={peak.name}", *command]
-        started = time.perf_counter()
-        _, _, usage = os.wait4(subprocess.Popen(timed, stdout=output).pid, 0)
-        wall = time.perf_counter() - started
-        output.seek(0)
-        # Linux counts the peak in KiB.
-        return Run(wall, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024e-6, output.read())
 
 
 def main(binary: str, gigabytes: str = "1") -> int:

@@ -15,6 +15,7 @@ class Load:
     seconds: float
     rounds: int
     expert_runs: int
+    most_open: int
     median_ms: float
     p99_ms: float
     coordinator_cores: float

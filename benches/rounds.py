@@ -9,6 +9,7 @@ In a round, four experts that do no work run side by side, and then one decision
 store each step before they start the next, in SQLite with a write-ahead log and `synchronous = FULL`.
 Inquest's experts are in another process, over loopback TCP, and its time takes in each task's
 submission and intake. LangGraph runs in one process, with the faster of its two SQLite checkpointers.
+Both stores are in TMPDIR, which must be on a disk for the syncs to cost anything.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
@@ -29,7 +31,8 @@ from langgraph.graph import END, START, StateGraph
 ROUNDS, EXPERTS = 20, ["a", "b", "c", "d"]
 # Tasks open at once, tasks in all, and how many times LangGraph's rate is the target.
 LOADS = [(1, 50, 1.0), (64, 256, 8.0)]
-MEDIAN_MS, P99_MS = 5.0, 25.0
+# Tasks open at once that leave the coordinator below saturation, and the most that a round may take.
+LIGHT_LOADS, MEDIAN_MS, P99_MS = [1, 4], 5.0, 25.0
 FULL = "PRAGMA synchronous = FULL"
 
 
@@ -93,20 +96,29 @@ def langgraph_rate(at_once: int, tasks: int) -> float:
     return max(rates)
 
 
+def inquest(release: Path, at_once: int, tasks: int) -> load.Load:
+    ran = load.run(release, tasks=tasks, open=at_once, rounds=ROUNDS, workers=4, slots=64)
+    assert (ran.rounds, ran.expert_runs) == (tasks * ROUNDS, tasks * ROUNDS * len(EXPERTS))
+    return ran
+
+
 def main(release: Path) -> int:
+    print(*(f"{name} {version(name)}" for name in ["langgraph", "langgraph-checkpoint-sqlite"]))
     met = True
     for at_once, tasks, target in LOADS:
-        ours = load.run(release, tasks=tasks, open=at_once, rounds=ROUNDS, workers=4, slots=64)
-        assert (ours.rounds, ours.expert_runs) == (tasks * ROUNDS, tasks * ROUNDS * len(EXPERTS))
+        ours = inquest(release, at_once, tasks)
         rate, theirs = ours.rounds / ours.seconds, langgraph_rate(at_once, tasks)
         print(f"{at_once} at once: Inquest {rate:.0f} rounds/s, LangGraph {theirs:.0f}", end="")
         print(f", {rate / theirs:.1f} times (target {target:g})")
         met &= rate > theirs * target
-        if at_once == 1:
-            print(f"a round takes: median {ours.median_ms:.2f} ms, p99 {ours.p99_ms:.2f} ms")
-            met &= ours.median_ms <= MEDIAN_MS and ours.p99_ms <= P99_MS
+    for at_once in LIGHT_LOADS:
+        ours = inquest(release, at_once, 100 * at_once)
+        print(
+            f"a round, {at_once} at once: median {ours.median_ms:.2f} ms, p99 {ours.p99_ms:.2f} ms"
+        )
+        met &= ours.median_ms <= MEDIAN_MS and ours.p99_ms <= P99_MS
     return int(not met)
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) > 1 else __doc__)

@@ -16,13 +16,15 @@ from contextlib import ExitStack
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
-from model_calls import Scripted, write_case
+from model_calls import LATENCY, Scripted, write_case
 from nodes import environment, free_port, started
 
 POOLS = [1, 2, 4, 8, 16, 32]
 # In tasks for each worker.
 WARM, MEASURED, QUEUED = 2, 10, 14
 TARGET = 0.9
+# The tasks a second of a worker whose two slots do nothing but wait for a task's 30 model calls.
+IDEAL = 2 / (30 * LATENCY)
 
 
 class Server(ThreadingHTTPServer):
@@ -61,10 +63,10 @@ def main(binary: str) -> int:
     for workers in POOLS:
         with tempfile.TemporaryDirectory() as folder:
             each.append(rate(binary, model_url, Path(folder), workers) / workers)
-        share = each[-1] / each[0]
-        print(f"{workers} workers: {each[-1] * workers:.2f} tasks/s, {share:.2f} of linear")
+        shares = f"{each[-1] / each[0]:.2f} of linear, {each[-1] / IDEAL:.2f} of the ideal"
+        print(f"{workers} workers: {each[-1] * workers:.2f} tasks/s, {shares}", flush=True)
     return int(min(each) < TARGET * each[0])
 
 
 if __name__ == "__main__":
-    sys.exit(main(str(Path(sys.argv[1]).resolve())))
+    sys.exit(main(str(Path(sys.argv[1]).resolve())) if len(sys.argv) > 1 else __doc__)

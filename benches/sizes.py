@@ -10,7 +10,6 @@ Start-up is most of the usual size's cost, so it is the second step that would s
 Each figure is the best of three runs. It needs GNU time.
 """
 
-import json
 import os
 import random
 import sys
@@ -20,7 +19,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from large_logs import NEEDLE, PODS, block, measure
+from large_logs import NEEDLE, PODS, block
+from measure import measure
 
 MOST_TIMES_PROCESSOR, MOST_TIMES_MEMORY = 12, 10
 SCALES = [1, 10, 100]
@@ -195,20 +195,13 @@ WORKS = {
 }
 
 
-def concluded(report: bytes) -> tuple[str | None, str] | None:
-    verdict = json.loads(report)
-    if verdict["outcome"] != "concluded":
-        return None
-    return verdict["candidates"][0].get("object"), verdict["candidates"][0]["cause"]
-
-
 def grows_in_step(release: Path, name: str) -> bool:
     work, is_within, last = WORKS[name], True, None
     for scale in SCALES:
         with tempfile.TemporaryDirectory() as folder:
             command = work.prepare(release, Path(folder), scale)
             runs = [measure(*command) for _ in range(3)]
-        if any(concluded(run.output) != work.planted for run in runs):
+        if any(run.concluded() != work.planted for run in runs):
             sys.exit(f"{name} at {scale} times its size did not conclude {work.planted}")
         processor, memory = min(run.processor for run in runs), min(run.megabytes for run in runs)
         row = f"{name:15}{scale:4}x {processor * 1e3:7.0f} ms {memory:5.0f} MB"

@@ -3,6 +3,7 @@
 //! `rounds.py` and `saturation.py` start the coordinator and run this.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     error::Error,
     sync::{Arc, Mutex, PoisonError},
@@ -64,14 +65,30 @@ impl Expert for Idle {
     }
 }
 
+/// Tasks that have been accepted, and have not been seen to end.
+#[derive(Default)]
+struct Open {
+    now: Cell<usize>,
+    most: Cell<usize>,
+}
+
 /// Runs one task to its end, and gives its rounds.
-async fn run_task(client: &Client, number: usize, rounds: u32) -> Result<u32, Box<dyn Error>> {
+async fn run_task(
+    client: &Client,
+    open: &Open,
+    number: usize,
+    rounds: u32,
+) -> Result<u32, Box<dyn Error>> {
     let roles = ROLES.map(|role| format!("{{ name = '{role}' }}")).join(",");
     let domain_file = format!(
         "name = 'idle'\nabout = '{number}'\nlead.name = 'lead'\nroles = [{roles}]\nrules.rounds = {rounds}"
     );
     let spec = v1::TaskSpec { domain_file, ..Default::default() };
-    let task = client.wait(&client.submit_pasted(spec, "nothing").await?.id).await?;
+    let id = client.submit_pasted(spec, "nothing").await?.id;
+    open.now.update(|now| now + 1);
+    open.most.update(|most| most.max(open.now.get()));
+    let task = client.wait(&id).await?;
+    open.now.update(|now| now - 1);
     match (task.verdict, task.progress) {
         (Some(verdict), Some(progress)) if !verdict.degraded => Ok(progress.rounds),
         (verdict, _) => Err(format!("a task did not run its course: {verdict:?}").into()),
@@ -92,8 +109,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
 
-    let began = Instant::now();
-    let tasks = stream::iter(0..args.tasks).map(|number| run_task(&client, number, args.rounds));
+    let (began, open) = (Instant::now(), Open::default());
+    let tasks =
+        stream::iter(0..args.tasks).map(|number| run_task(&client, &open, number, args.rounds));
     let rounds: Vec<u32> = tasks.buffer_unordered(args.open).try_collect().await?;
     let seconds = began.elapsed().as_secs_f64();
 
@@ -111,6 +129,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
         "seconds": seconds,
         "rounds": rounds.iter().sum::<u32>(),
         "expert_runs": starts.values().map(Vec::len).sum::<usize>(),
+        "most_open": open.most.get(),
         "median_ms": millis(50),
         "p99_ms": millis(99),
     });
