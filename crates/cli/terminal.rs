@@ -57,7 +57,7 @@ pub fn width() -> usize {
 
 /// Text from a case, a file name or a server, without the characters that drive a terminal.
 pub fn printable(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+    inquest_sources::printable(text).into_owned()
 }
 
 /// The same, without line breaks.

@@ -26,11 +26,6 @@ impl<'a> Hypothesis<'a> {
         &self.entry.proposal
     }
 
-    /// The proposals that were aggregated into it, its own first.
-    pub fn proposals(self) -> impl Iterator<Item = &'a Proposal> {
-        self.members().map(|entry| &entry.proposal)
-    }
-
     /// Its object and name, for a line of text.
     pub fn title(self) -> String {
         match self.proposal() {

@@ -1,21 +1,25 @@
 //! The client of a cluster's public API, and the transport that clients and nodes are handed.
 //!
-//! ```no_run
-//! use std::sync::Arc;
+//! ```
+//! use std::{sync::Arc, time::Duration};
 //!
-//! use inquest_client::{Client, Dialer, Tcp, v1::TaskSpec};
+//! use inquest_client::{Client, ClientError, Dialer, Pipes, v1::TaskSpec};
 //!
-//! # async fn example() -> Result<(), inquest_client::ClientError> {
-//! let client = Client::new(&["127.0.0.1:7700"], &Dialer::new(Arc::new(Tcp)))?;
-//! let spec = TaskSpec { symptom: "Checkout returns 503".into(), ..TaskSpec::default() };
-//! let task = client.submit_pasted(spec, "$ kubectl get pods\n...").await?;
-//!
-//! let verdict = client.wait(&task.id).await?.verdict.unwrap_or_default();
-//! for candidate in verdict.candidates {
-//!     println!("{:.2} {} {}", candidate.confidence, candidate.object, candidate.cause);
+//! async fn diagnose(client: &Client, pasted: &str) -> Result<(), ClientError> {
+//!     let spec = TaskSpec { symptom: "Checkout returns 503".into(), ..TaskSpec::default() };
+//!     let task = client.submit_pasted(spec, pasted).await?;
+//!     for candidate in client.wait(&task.id).await?.verdict.unwrap_or_default().candidates {
+//!         println!("{:.2} {} {}", candidate.confidence, candidate.object, candidate.cause);
+//!     }
+//!     Ok(())
 //! }
-//! # Ok(())
-//! # }
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), ClientError> {
+//! // `Tcp` reaches a real cluster. `Pipes` is a network in memory, and nothing listens on this one.
+//! let dialer = Dialer::new(Arc::new(Pipes::default()));
+//! let client = Client::new(&["coordinator:7700"], &dialer)?.with_patience(Duration::ZERO);
+//! assert!(matches!(diagnose(&client, "$ kubectl get pods").await, Err(ClientError::NoLeader(_))));
+//! # Ok(()) }
 //! ```
 
 mod client;
