@@ -8,6 +8,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use inquest_sources::http;
+use reqwest::redirect::{Action, Attempt, Policy};
+
 use super::{ANNOTATIONS, Knowledge, KnowledgeError, ONTOLOGY};
 
 const HPO: &str = "https://github.com/obophenotype/human-phenotype-ontology/releases";
@@ -91,15 +94,22 @@ impl Origin {
     }
 }
 
+/// Releases are served by redirects. One must not drop encryption, and a plain client cannot begin it.
+fn within_its_scheme(next: Attempt) -> Action {
+    if next.previous().iter().all(|url| url.scheme() == next.url().scheme()) {
+        return Policy::default().redirect(next);
+    }
+    let why = format!("it has moved to another scheme, at {}", next.url());
+    next.error(why)
+}
+
 async fn download(
     url: &str,
     target: &mut File,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    let client = inquest_sources::http::client()
-        .connect_timeout(SILENCE)
-        .read_timeout(SILENCE)
-        .https_only(url.starts_with("https:"))
-        .build()?;
+    let url = url.parse()?;
+    let client = http::client_of(&url).redirect(Policy::custom(within_its_scheme));
+    let client = client.connect_timeout(SILENCE).read_timeout(SILENCE).build()?;
     let mut response = client.get(url).send().await?.error_for_status()?;
     let mut size = 0;
     while let Some(chunk) = response.chunk().await? {

@@ -13,6 +13,7 @@ async fn mirror(kind: &str) -> Origin {
     let serve = |Segments((kind, file)): Segments<(String, String)>| async move {
         match (kind.as_str(), file.as_str()) {
             ("moved", _) => Redirect::temporary(&format!("/whole/{file}")).into_response(),
+            ("secured", _) => Redirect::permanent("https://127.0.0.1:1/new").into_response(),
             ("lacking", ANNOTATIONS) => StatusCode::NOT_FOUND.into_response(),
             ("portal", ANNOTATIONS) => "<html>Sign in</html>".into_response(),
             _ => fs::read(example("made-up-knowledge").join(file)).unwrap().into_response(),
@@ -50,6 +51,13 @@ async fn a_failed_download_leaves_the_old_files_alone() {
         assert_eq!(fs::read_to_string(folder.path().join(ONTOLOGY)).unwrap(), "old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
+}
+
+#[tokio::test]
+async fn a_redirect_to_another_scheme_is_refused_with_its_address() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = mirror("secured").await.fetch(folder.path(), |_| ()).await.unwrap_err();
+    assert!(format!("{error:?}").contains("another scheme, at https://127.0.0.1:1/new"));
 }
 
 #[test]
