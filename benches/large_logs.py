@@ -4,13 +4,14 @@
     benches/large_logs.py target/release/inquest [GIGABYTES]
 
 The logs are made up: eight services, half in JSON, with one failure on the last line of one of them.
-The run counts only if that line is quoted. Each program's best of three runs is taken.
-It needs ripgrep and GNU time.
+The run counts only if that failure is the verdict, and both count the same errors in every file.
+Each program's best of three runs is taken. It needs ripgrep and GNU time.
 """
 
 import json
 import os
 import random
+import re
 import sys
 import tempfile
 import uuid
@@ -63,9 +64,17 @@ def main(binary: str, gigabytes: str = "1") -> int:
     with tempfile.TemporaryDirectory() as case:
         write_case(Path(case), float(gigabytes))
         ripgrep = min(measure("rg", "-ci", "error", f"{case}/logs") for _ in range(3))
-        inquest = min(measure(binary, "solve", case, "--json") for _ in range(3))
-    if b"no space left on device" not in inquest.output:
-        sys.exit("the failure was not quoted")
+        solve = [binary, "solve", case, "--json", "--experts", "builtin"]
+        inquest = min(measure(*solve) for _ in range(3))
+        measure(*solve, "--out", f"{case}/out")
+        page = next(Path(case, "out").glob("*/report.html")).read_text()
+    if inquest.concluded() != ("app/orders", "disk_full"):
+        sys.exit("the failure was not found")
+    errors = dict(re.findall(r"(\w+)\.log:(\d+)", ripgrep.output.decode()))
+    if len(errors) < len(SERVICES) or errors != dict(
+        re.findall(r"(\w+) error x(\d+) ongoing", page)
+    ):
+        sys.exit("the two did not count the same errors")
     print(f"{gigabytes} GB, load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     for name, run in [("rg", ripgrep), ("inquest", inquest)]:
         print(
