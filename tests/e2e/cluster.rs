@@ -27,7 +27,8 @@ struct Cases {
 
 impl Cases {
     fn new(count: usize) -> Self {
-        const OUTPUTS: [&str; 2] = [include_str!("killed.txt"), include_str!("unpulled.txt")];
+        const OUTPUTS: [&str; 2] =
+            [include_str!("cluster/killed.txt"), include_str!("cluster/unpulled.txt")];
         let folder = TempDir::new().unwrap();
         let write = |number: usize| {
             let (path, app) =

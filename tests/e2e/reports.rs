@@ -6,7 +6,7 @@ mod solve;
 mod steering;
 
 /// `basket` is killed for memory, and `mailer` has a wrong image. One event holds markup.
-const TWO_FAULTS: &str = include_str!("two_faults.txt");
+const TWO_FAULTS: &str = include_str!("reports/two_faults.txt");
 
 /// The same, less all that is said of `mailer`.
 fn one_fault() -> String {
