@@ -8,7 +8,7 @@ use std::{collections::VecDeque, env, error::Error, sync::Arc};
 use inquest_belief::{Change, Flaw, Outputs, Proposal, Replica, ReplicaId, Status};
 use inquest_proto::v1;
 use inquest_reasoning::{
-    Brief, Charter, Command, Driver, Duty, Findings, Investigation, Record, Rules,
+    Brief, Charter, Command, Driver, Duty, Findings, Investigation, Rules, TaskLog,
 };
 use inquest_report::{Dossier, Page, Report};
 use prost::Message;
@@ -66,7 +66,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         rules: Rules::default(),
         notice: None,
     };
-    let (mut task, commands) = Investigation::open(charter, ReplicaId(1), Record::default());
+    let (mut task, commands) = Investigation::open(charter, ReplicaId(1), TaskLog::default());
     let (mut commands, mut worker) = (VecDeque::from(commands), Replica::new(ReplicaId(2)));
     while let Some(command) = commands.pop_front() {
         let Command::Run(brief) = command else { continue };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use inquest_belief::{Replica, ReplicaId};
-use inquest_reasoning::{Edit, EditError, Investigation, Record};
+use inquest_reasoning::{Edit, EditError, Investigation, TaskLog};
 use inquest_sources::Case;
 
 use crate::{Crew, Kit, PlanError, Request};
@@ -21,7 +21,7 @@ impl Rehearsal {
     /// Runs a case to its verdict.
     pub async fn run(crew: &Crew, case: Arc<Case>, request: &Request) -> Result<Self, PlanError> {
         let plan = Arc::new(crew.plan(&case, request, &[crew.offer()])?);
-        let (task, _) = Investigation::open(plan.charter(), ReplicaId(0), Record::default());
+        let (task, _) = Investigation::open(plan.charter(), ReplicaId(0), TaskLog::default());
         let kit = crew.equip(case, plan)?;
         let mut rehearsal = Self { task, kit, worker: Replica::new(ReplicaId(1)) };
         rehearsal.finish().await;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use inquest_belief::{Outputs, Replica, ReplicaId};
-use inquest_reasoning::{Charter, Entry, Outcome, Verdict};
+use inquest_reasoning::{Charter, Entry, Outcome, TaskLog, Verdict};
 
 use crate::{Malformed, required, v1};
 
@@ -29,7 +29,7 @@ impl Record {
         charter_json: &str,
         entries: Vec<v1::LogEntry>,
     ) -> Result<Self, Malformed> {
-        let inquest_reasoning::Record { changes, outputs, journal } = read_log(entries)?;
+        let TaskLog { changes, outputs, journal } = read_log(entries)?;
         // It never writes a change, so its id cannot clash with another's.
         let mut replica = Replica::new(ReplicaId(0));
         replica.receive(changes);
@@ -38,20 +38,18 @@ impl Record {
 }
 
 /// Sorts a log's entries by kind.
-pub fn read_log(entries: Vec<v1::LogEntry>) -> Result<inquest_reasoning::Record, Malformed> {
-    let mut record = inquest_reasoning::Record::default();
+pub fn read_log(entries: Vec<v1::LogEntry>) -> Result<TaskLog, Malformed> {
+    let mut log = TaskLog::default();
     for entry in entries {
         match required(entry.entry, "an entry of the log")? {
-            v1::log_entry::Entry::Output(text) => _ = record.outputs.insert(text),
-            v1::log_entry::Entry::Change(change) => {
-                record.changes.push(Arc::new(change.try_into()?))
-            }
+            v1::log_entry::Entry::Output(text) => _ = log.outputs.insert(text),
+            v1::log_entry::Entry::Change(change) => log.changes.push(Arc::new(change.try_into()?)),
             v1::log_entry::Entry::JournalJson(json) => {
-                record.journal.push(serde_json::from_str(&json)?)
+                log.journal.push(serde_json::from_str(&json)?)
             }
         }
     }
-    Ok(record)
+    Ok(log)
 }
 
 impl v1::Task {

@@ -41,10 +41,10 @@ pub enum Command {
 
 /// All that is stored of a task's work.
 #[derive(Clone, Debug, Default)]
-pub struct Record {
-    /// The log, in the order in which it was stored.
+pub struct TaskLog {
+    /// The changes, in the order in which they were stored.
     pub changes: Vec<Arc<Change>>,
-    /// The outputs that it cites.
+    /// The outputs that they cite.
     pub outputs: Outputs,
     /// The decisions, in order.
     pub journal: Vec<Entry>,
@@ -64,20 +64,20 @@ pub struct Investigation {
 }
 
 impl Investigation {
-    /// Begins a task from an empty record, or takes up a stored one under a fresh replica id.
-    /// A job that has a good attempt in the record does not run again.
-    pub fn open(charter: Charter, replica: ReplicaId, record: Record) -> (Self, Vec<Command>) {
+    /// Begins a task from an empty log, or takes up a stored one under a fresh replica id.
+    /// A job that has a good attempt in the log does not run again.
+    pub fn open(charter: Charter, replica: ReplicaId, log: TaskLog) -> (Self, Vec<Command>) {
         let mut task = Self {
             charter,
             replica: Replica::new(replica),
-            stored: record.outputs.iter().map(|(digest, _)| *digest).collect(),
-            outputs: record.outputs,
-            journal: record.journal,
+            stored: log.outputs.iter().map(|(digest, _)| *digest).collect(),
+            outputs: log.outputs,
+            journal: log.journal,
             progress: Progress::default(),
             step: Step::default(),
             commands: Vec::new(),
         };
-        task.replica.receive(record.changes);
+        task.replica.receive(log.changes);
         task.journal.iter().for_each(|entry| task.progress.record(entry));
         if let Some(latest) = task.journal.last() {
             task.step.await_jobs(latest.briefs());

@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use inquest_belief::{Outputs, Replica, ReplicaId};
-//! use inquest_reasoning::{Charter, Command, Driver, Findings, Investigation, Outcome, Record, Rules};
+//! use inquest_reasoning::{Charter, Command, Driver, Findings, Investigation, Outcome, TaskLog, Rules};
 //!
 //! let charter = Charter {
 //!     lead: "lead".into(),
@@ -15,7 +15,7 @@
 //!     rules: Rules::default(),
 //!     notice: None,
 //! };
-//! let (mut task, commands) = Investigation::open(charter, ReplicaId(1), Record::default());
+//! let (mut task, commands) = Investigation::open(charter, ReplicaId(1), TaskLog::default());
 //! let Some(Command::Run(brief)) = commands.last() else { panic!("the lead goes first") };
 //!
 //! // This lead has nothing to propose.
@@ -48,7 +48,7 @@ pub use charter::{Charter, Driver};
 pub use dispute::{Dispute, opinions};
 pub use edit::{Action, Edit, EditError};
 pub use findings::Findings;
-pub use investigation::{Command, Investigation, Record};
+pub use investigation::{Command, Investigation, TaskLog};
 pub use journal::{Entry, Transition};
 pub use rules::{Combine, InvalidRule, Rules};
 pub use standing::{Standing, Standings};

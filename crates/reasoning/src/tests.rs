@@ -16,7 +16,7 @@ use crate::*;
 struct Bench {
     task: Investigation,
     worker: Replica,
-    record: Record,
+    log: TaskLog,
 }
 
 fn charter(rules: Rules) -> Charter {
@@ -62,9 +62,8 @@ fn link(findings: &mut Findings, path: &str, weight: f64, lines: &[&str]) {
 
 impl Bench {
     fn new(charter: Charter) -> Self {
-        let (task, commands) = Investigation::open(charter, ReplicaId(1), Record::default());
-        let mut bench =
-            Self { task, worker: Replica::new(ReplicaId(2)), record: Record::default() };
+        let (task, commands) = Investigation::open(charter, ReplicaId(1), TaskLog::default());
+        let mut bench = Self { task, worker: Replica::new(ReplicaId(2)), log: TaskLog::default() };
         bench.store(&commands);
         bench
     }
@@ -79,9 +78,9 @@ impl Bench {
     fn store(&mut self, commands: &[Command]) {
         for command in commands {
             match command {
-                Command::StoreOutput(_, text) => _ = self.record.outputs.insert(Arc::clone(text)),
-                Command::StoreChange(change) => self.record.changes.push(Arc::clone(change)),
-                Command::StoreEntry(entry) => self.record.journal.push(Entry::clone(entry)),
+                Command::StoreOutput(_, text) => _ = self.log.outputs.insert(Arc::clone(text)),
+                Command::StoreChange(change) => self.log.changes.push(Arc::clone(change)),
+                Command::StoreEntry(entry) => self.log.journal.push(Entry::clone(entry)),
                 _ => {}
             }
         }

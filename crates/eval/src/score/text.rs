@@ -18,7 +18,7 @@ impl Display for Scorecard {
         if !self.misses.is_empty() {
             writeln!(f, "\nmisses")?;
         }
-        self.misses.iter().try_for_each(|miss| writeln!(f, "  {}", printable(&miss.to_string())))
+        self.misses.iter().try_for_each(|miss| writeln!(f, "  {}", one_line(&miss.to_string())))
     }
 }
 
@@ -65,7 +65,7 @@ fn table(f: &mut Formatter<'_>, title: &str, rows: &BTreeMap<String, Summary>) -
         writeln!(
             f,
             "{:<width$}  {:>5}  {:.3}  {:.3}  {:>9.3}  {:.3}  {:>5}",
-            printable(key),
+            one_line(key),
             row.cases,
             row.top1,
             row.top3,
@@ -77,6 +77,6 @@ fn table(f: &mut Formatter<'_>, title: &str, rows: &BTreeMap<String, Summary>) -
 }
 
 /// Labels come from a file, and must not steer the terminal.
-fn printable(text: &str) -> String {
+fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -26,7 +26,7 @@ fn a_forged_quote_is_stored_but_never_counts_and_the_job_runs_again() {
         bench.belief().quotes().map(|(_, e)| e.quote.as_str()).collect::<Vec<_>>(),
         ["true"]
     );
-    assert_eq!(bench.record.changes.last().unwrap().close().unwrap().rejected.len(), 1);
+    assert_eq!(bench.log.changes.last().unwrap().close().unwrap().rejected.len(), 1);
 }
 
 #[test]
@@ -86,6 +86,6 @@ fn after_a_restart_only_unfinished_jobs_run_with_their_stored_briefs() {
     let mut bench = Bench::with(two_levels(), &["app"]);
     let [a, b] = &bench.briefs()[..] else { panic!("two jobs") };
     bench.job(a, |f| link(f, "app", 1.0, &["1"]));
-    let (_, commands) = Investigation::open(charter(two_levels()), ReplicaId(9), bench.record);
+    let (_, commands) = Investigation::open(charter(two_levels()), ReplicaId(9), bench.log);
     assert_eq!(commands, [Command::Run(b.clone())]);
 }

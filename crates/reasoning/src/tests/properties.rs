@@ -111,12 +111,9 @@ fn restarts_and_the_order_of_jobs_do_not_change_the_verdict() {
                 rough.job(&brief, |findings| babble(seed, findings));
             }
             if rng.u8(..4) == 0 {
-                rough.task = Investigation::open(
-                    charter.clone(),
-                    ReplicaId(rng.u64(..)),
-                    rough.record.clone(),
-                )
-                .0;
+                rough.task =
+                    Investigation::open(charter.clone(), ReplicaId(rng.u64(..)), rough.log.clone())
+                        .0;
                 rough.worker = Replica::new(ReplicaId(rng.u64(..)));
             }
         }

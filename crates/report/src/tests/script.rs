@@ -4,7 +4,7 @@ use inquest_belief::{
     Answer, Challenge, EvidenceId, HypothesisId, NoteKind, Op, Outputs, Proposal, Replica,
     ReplicaId, Stance, Status,
 };
-use inquest_reasoning::{Brief, Charter, Driver, Duty, Findings, Investigation, Record, Rules};
+use inquest_reasoning::{Brief, Charter, Driver, Duty, Findings, Investigation, Rules, TaskLog};
 
 use crate::Dossier;
 
@@ -29,7 +29,7 @@ impl Script {
             rules: Rules { k: 1, t: 1, ..Rules::default() },
             notice: Some("Not advice.".into()),
         };
-        let (task, _) = Investigation::open(charter, ReplicaId(0), Record::default());
+        let (task, _) = Investigation::open(charter, ReplicaId(0), TaskLog::default());
         let mut script = Self { task, worker: Replica::new(ReplicaId(1)), role: Box::new(role) };
         script.finish();
         script
