@@ -24,9 +24,9 @@ use crate::{
 };
 
 const CHANGES: usize = 10_000;
-const PEERS: [&str; 3] = ["yrs", "loro", "automerge"];
+const SIDES: [&str; 5] = ["inquest", "crdts", "yrs", "loro", "automerge"];
 /// A side has up to this many trials, and no more once they have taken this many seconds.
-const TRIALS: (usize, f64) = (5, 20.0);
+const TRIALS: (usize, f64) = (10, 40.0);
 const TARGET_SPEED: f64 = 1.5;
 const TARGET_BYTES: f64 = 100.0;
 
@@ -55,22 +55,43 @@ fn trial<S: Side>() -> Result<(f64, usize)> {
     Ok((seconds, bytes))
 }
 
-/// Operations a processor second in the best trial, and bytes an operation.
-fn measure(side: &str) -> Result<(f64, f64)> {
-    let (mut times, mut bytes) = (Vec::<f64>::new(), 0.0);
-    while times.len() < TRIALS.0 && times.iter().sum::<f64>() < TRIALS.1 {
+/// The trials of one side.
+#[derive(Default)]
+struct Trials {
+    seconds: Vec<f64>,
+    bytes: f64,
+}
+
+impl Trials {
+    fn run_another(&mut self, side: &str) -> Result<()> {
         let child =
             Command::new(env::current_exe()?).arg(side).stderr(Stdio::inherit()).output()?;
         let figures = String::from_utf8(child.stdout)?;
-        let (seconds, size) = figures.trim().split_once(' ').context("a trial failed")?;
-        times.push(seconds.parse()?);
-        bytes = size.parse()?;
+        let (seconds, bytes) = figures.trim().split_once(' ').context("a trial failed")?;
+        self.seconds.push(seconds.parse()?);
+        self.bytes = bytes.parse()?;
+        Ok(())
     }
-    let operations = (CHANGES * OPERATIONS) as f64;
-    let (speed, bytes) =
-        (operations / times.into_iter().fold(f64::MAX, f64::min), bytes / operations);
-    println!("{side:10} {speed:9.0} operations a CPU-second {bytes:6.1} bytes an operation");
-    Ok((speed, bytes))
+
+    /// Operations a processor second in the best trial, and bytes an operation.
+    fn figures(&self) -> (f64, f64) {
+        let operations = (CHANGES * OPERATIONS) as f64;
+        let best = self.seconds.iter().copied().fold(f64::MAX, f64::min);
+        (operations / best, self.bytes / operations)
+    }
+}
+
+/// The sides take turns, so that a machine whose speed drifts is no kinder to one of them.
+fn measure() -> Result<[(f64, f64); SIDES.len()]> {
+    let mut all = SIDES.map(|_| Trials::default());
+    for _ in 0..TRIALS.0 {
+        for (side, trials) in SIDES.iter().zip(&mut all) {
+            if trials.seconds.iter().sum::<f64>() < TRIALS.1 {
+                trials.run_another(side)?;
+            }
+        }
+    }
+    Ok(all.map(|trials| trials.figures()))
 }
 
 fn main() -> Result<ExitCode> {
@@ -86,12 +107,12 @@ fn main() -> Result<ExitCode> {
         println!("{seconds} {bytes}");
         return Ok(ExitCode::SUCCESS);
     }
-    let (speed, bytes) = measure("inquest")?;
-    measure("crdts")?;
-    let mut fastest = 0.0_f64;
-    for peer in PEERS {
-        fastest = fastest.max(measure(peer)?.0);
+    let figures = measure()?;
+    for (side, (speed, bytes)) in SIDES.iter().zip(figures) {
+        println!("{side:10} {speed:9.0} operations a CPU-second {bytes:6.1} bytes an operation");
     }
+    let [(speed, bytes), _floor, peers @ ..] = figures;
+    let fastest = peers.iter().map(|peer| peer.0).fold(0.0, f64::max);
     println!("{:.2} times the fastest peer (target {TARGET_SPEED})", speed / fastest);
     Ok(u8::from(speed < TARGET_SPEED * fastest || bytes > TARGET_BYTES).into())
 }
