@@ -1,5 +1,7 @@
 //! The versions of one hypothesis. The chain only grows, and only detects concurrency.
 
+use std::sync::Arc;
+
 use crate::Version;
 
 #[derive(Clone, Debug, Default)]
@@ -13,7 +15,7 @@ impl Chain {
     pub(crate) fn push(&mut self, version: Version) {
         // A job's operations are applied together, so its earlier word can only be the last entry.
         if let Some(last) = self.versions.last_mut().filter(|last| last.id == version.id) {
-            return last.revision.amend(version.revision);
+            return Arc::make_mut(&mut last.revision).amend(Arc::unwrap_or_clone(version.revision));
         }
         let versions = &self.versions;
         self.heads.retain(|&head| !version.dominates(&versions[head]));

@@ -1,5 +1,7 @@
 //! The unit of replication.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -99,7 +101,7 @@ impl Attempt {
     }
 }
 
-/// One edit of the graph.
+/// One edit of the graph. Every replica keeps each one, so the large kinds are behind pointers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Op {
     /// States the symptom. The last writer wins.
@@ -109,7 +111,7 @@ pub enum Op {
     /// Quotes an output.
     Quote(Evidence),
     /// Adds a hypothesis.
-    Propose(Proposal),
+    Propose(Box<Proposal>),
     /// Counts a visit to a hypothesis.
     Visit(HypothesisId),
     /// Adds a link.
@@ -117,7 +119,7 @@ pub enum Op {
     /// Removes a link.
     Retract(Retraction),
     /// Writes a version of a hypothesis.
-    Revise(Revision),
+    Revise(Arc<Revision>),
     /// Makes one hypothesis of two childless siblings that mean the same.
     Aggregate(HypothesisId, HypothesisId),
     /// Objects to a link.

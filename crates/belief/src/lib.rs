@@ -12,7 +12,7 @@
 //!
 //! // The worker records an attempt, which depends on the vector of its brief.
 //! let proposal = Proposal::new(None, "network", "Traffic does not arrive");
-//! let attempt = Attempt::new(JobId::new(0, "lead"), vec![Op::Propose(proposal)]);
+//! let attempt = Attempt::new(JobId::new(0, "lead"), vec![Op::Propose(proposal.into())]);
 //! let change = worker.attempt(coordinator.vector().clone(), attempt);
 //!
 //! // Sync sends what the other side's vector lacks.

@@ -59,7 +59,7 @@ fn support(author: &str, hypothesis: &str, text: &str) -> Vec<Op> {
 
 fn judge(hypothesis: &str, confidence: f64) -> Op {
     let revision = Revision::new(id(hypothesis), VersionKind::Judged, "");
-    Op::Revise(Revision { confidence: Some(Confidence::new(confidence)), ..revision })
+    Op::Revise(Revision { confidence: Some(Confidence::new(confidence)), ..revision }.into())
 }
 
 fn policy(belief: &Belief) -> Vec<Merge> {
@@ -76,7 +76,10 @@ impl Pair {
     fn with(hypotheses: &[&str]) -> Self {
         let mut pair =
             Self { coordinator: Replica::new(ReplicaId(1)), worker: Replica::new(ReplicaId(2)) };
-        pair.step([("lead", hypotheses.iter().map(|name| Op::Propose(proposal(name))).collect())]);
+        pair.step([(
+            "lead",
+            hypotheses.iter().map(|name| Op::Propose(proposal(name).into())).collect(),
+        )]);
         pair
     }
 

@@ -1,6 +1,6 @@
 //! One opinion of a hypothesis, stamped with a dotted vector clock.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -75,8 +75,8 @@ pub struct Version {
     pub context: VersionVector,
     /// The heads that a merge joined.
     pub merged: Vec<VersionId>,
-    /// What it says.
-    pub revision: Revision,
+    /// What it says, shared with the operation that said it.
+    pub revision: Arc<Revision>,
 }
 
 impl Version {

@@ -100,22 +100,26 @@ impl Edit {
             Action::Propose(proposal) => {
                 needs(&proposal.statement, "a statement")?;
                 let id = findings.propose(proposal.clone())?;
-                findings.push(Op::Revise(Revision::new(id, VersionKind::Edited, &self.reason)))?;
+                findings.push(Op::Revise(
+                    Revision::new(id, VersionKind::Edited, &self.reason).into(),
+                ))?;
             }
             Action::Veto { hypothesis, read } => {
                 needs(&self.reason, "a reason")?;
                 let hypothesis = unchanged(&belief, *hypothesis, *read)?;
-                findings
-                    .push(Op::Revise(Revision { vetoed: Some(true), ..revision(hypothesis) }))?;
+                findings.push(Op::Revise(
+                    Revision { vetoed: Some(true), ..revision(hypothesis) }.into(),
+                ))?;
             }
             Action::Retract { hypothesis, read, link } => {
                 let hypothesis = unchanged(&belief, *hypothesis, *read)?;
                 findings.retract(hypothesis.id(), *link, &self.reason)?;
-                findings.push(Op::Revise(revision(hypothesis)))?;
+                findings.push(Op::Revise(revision(hypothesis).into()))?;
             }
             Action::Restore { hypothesis, read, version } => {
                 let hypothesis = unchanged(&belief, *hypothesis, *read)?;
-                findings.push(Op::Revise(as_of(hypothesis, *version, revision(hypothesis))?))?;
+                findings
+                    .push(Op::Revise(as_of(hypothesis, *version, revision(hypothesis))?.into()))?;
             }
         }
         Ok(())

@@ -111,7 +111,7 @@ impl Findings {
     pub fn propose(&mut self, proposal: Proposal) -> Result<HypothesisId, Flaw> {
         let id = proposal.id();
         if !self.checker.knows_hypothesis(id) {
-            self.push(Op::Propose(proposal))?;
+            self.push(Op::Propose(proposal.into()))?;
         }
         Ok(self.standing_for(id))
     }
@@ -189,11 +189,10 @@ impl Findings {
 
     fn opine(&mut self, revision: Revision, confidence: f64) -> Result<(), Flaw> {
         let hypothesis = self.standing_for(revision.hypothesis);
-        self.push(Op::Revise(Revision {
-            hypothesis,
-            confidence: Some(Confidence::new(confidence)),
-            ..revision
-        }))
+        self.push(Op::Revise(
+            Revision { hypothesis, confidence: Some(Confidence::new(confidence)), ..revision }
+                .into(),
+        ))
     }
 
     fn claim(

@@ -44,7 +44,7 @@ impl Side for Inquest {
         let mut replicas: Vec<_> = (0..REPLICAS).map(replica).collect();
 
         let ops = [Op::Observe(seen)].into_iter().chain(quotes.into_iter().map(Op::Quote));
-        let ops = ops.chain(proposals.into_iter().map(Op::Propose)).collect();
+        let ops = ops.chain(proposals.into_iter().map(Box::new).map(Op::Propose)).collect();
         let (lead, others) = replicas.split_first_mut().context("no replicas")?;
         let intake = Attempt::new(JobId::new(0, "lead"), ops);
         let intake = encode(&lead.replica.attempt(Default::default(), intake));
@@ -64,10 +64,13 @@ impl Side for Inquest {
                 reason: reason.into(),
                 decisive: false,
             }),
-            Edit::Version { on, confidence, reason } => Op::Revise(Revision {
-                confidence: Some(Confidence::from_millionths(confidence)),
-                ..Revision::new(self.hypotheses[on], VersionKind::Judged, reason)
-            }),
+            Edit::Version { on, confidence, reason } => Op::Revise(
+                Revision {
+                    confidence: Some(Confidence::from_millionths(confidence)),
+                    ..Revision::new(self.hypotheses[on], VersionKind::Judged, reason)
+                }
+                .into(),
+            ),
         });
         let job = JobId::new(self.replica.settled().step(), self.role.clone());
         let attempt = Attempt::new(job, ops.collect());

@@ -53,7 +53,7 @@ impl Belief {
                 dot: change.id,
                 context: change.deps.clone(),
                 merged: merge.heads.clone(),
-                revision,
+                revision: Arc::new(revision),
             });
         }
         self.step += 1;
@@ -86,7 +86,7 @@ impl Belief {
                     entry.links.retract(&stamp.0, retraction);
                 }
             }
-            Op::Revise(revision) => self.revise(change, stamp, revision.clone()),
+            Op::Revise(revision) => self.revise(change, stamp, Arc::clone(revision)),
             Op::Aggregate(one, other) => self.aggregate(*one, *other),
             // Debate and notes are read from the attempt itself.
             Op::Quote(_) | Op::Link(_) | Op::Challenge(_) | Op::Answer(_) | Op::Note(_) => {}
@@ -111,14 +111,11 @@ impl Belief {
         });
         entry.proposal.roles.extend(proposal.roles.iter().cloned());
         let statement = Some(proposal.statement.clone());
-        self.revise(
-            change,
-            stamp,
-            Revision { statement, ..Revision::new(id, VersionKind::Proposed, "") },
-        );
+        let revision = Revision { statement, ..Revision::new(id, VersionKind::Proposed, "") };
+        self.revise(change, stamp, Arc::new(revision));
     }
 
-    fn revise(&mut self, change: &Change, stamp: Stamp, revision: Revision) {
+    fn revise(&mut self, change: &Change, stamp: Stamp, revision: Arc<Revision>) {
         let Some(entry) = self.entries.get_mut(&revision.hypothesis) else { return };
         if let Some(statement) = &revision.statement {
             entry.wording.update(statement.clone(), stamp.clone());

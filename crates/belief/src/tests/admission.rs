@@ -3,7 +3,7 @@ use super::*;
 fn verdict(ops: Vec<Op>) -> Result<(), Flaw> {
     let mut pair = Pair::with(&["oom", "dns"]);
     let child = Proposal::new(Some(id("dns")), "resolver", "");
-    pair.step([("b", [support("b", "oom", "137"), vec![Op::Propose(child)]].concat())]);
+    pair.step([("b", [support("b", "oom", "137"), vec![Op::Propose(child.into())]].concat())]);
     check(&Attempt::new(JobId::new(2, "a"), ops), pair.belief(), &outputs())
 }
 
@@ -81,8 +81,8 @@ fn a_role_cannot_act_for_another_or_aggregate_a_parent() {
 #[test]
 fn the_same_fault_in_two_objects_is_not_one_hypothesis() {
     let elsewhere = Proposal { object: Some("app/other".into()), ..proposal("oom") };
-    let ops = vec![Op::Propose(elsewhere.clone()), Op::Aggregate(id("oom"), elsewhere.id())];
+    let ops = vec![Op::Propose(elsewhere.clone().into()), Op::Aggregate(id("oom"), elsewhere.id())];
     assert!(matches!(verdict(ops), Err(Flaw::Forbidden(_))));
-    let ops = vec![Op::Propose(proposal("memory")), Op::Aggregate(id("oom"), id("memory"))];
+    let ops = vec![Op::Propose(proposal("memory").into()), Op::Aggregate(id("oom"), id("memory"))];
     assert_eq!(verdict(ops), Ok(()));
 }

@@ -4,8 +4,8 @@ use super::*;
 fn two_workers_that_find_the_same_thing_make_one_node() {
     let mut pair = Pair::with(&[]);
     pair.step([
-        ("a", vec![Op::Propose(proposal("Out of memory"))]),
-        ("b", vec![Op::Propose(proposal("out_of-MEMORY "))]),
+        ("a", vec![Op::Propose(proposal("Out of memory").into())]),
+        ("b", vec![Op::Propose(proposal("out_of-MEMORY ").into())]),
     ]);
     assert_eq!(pair.belief().hypotheses().count(), 1);
 }
@@ -85,11 +85,14 @@ fn heads_that_agree_are_merged_once() {
 fn tags_are_united_and_the_last_wording_stays() {
     let say = |statement: &str, tag: &str| {
         let revision = Revision::new(id("oom"), VersionKind::Judged, "");
-        vec![Op::Revise(Revision {
-            statement: Some(statement.into()),
-            tags: [tag.to_owned()].into(),
-            ..revision
-        })]
+        vec![Op::Revise(
+            Revision {
+                statement: Some(statement.into()),
+                tags: [tag.to_owned()].into(),
+                ..revision
+            }
+            .into(),
+        )]
     };
     let mut pair = Pair::with(&["oom"]);
     pair.step([("b", say("by b", "memory")), ("a", say("by a", "limit"))]);

@@ -1,5 +1,7 @@
 //! The operations of an attempt.
 
+use std::sync::Arc;
+
 use inquest_belief::{
     Answer, Challenge, Confidence, Evidence, Link, Note, NoteKind, Observation, Op, Proposal,
     Retraction, Revision, Role, Span, Stance, Status, VersionKind, Weight,
@@ -53,7 +55,7 @@ pub(super) fn encode(op: &Op, role: &Role) -> v1::Op {
             quote: evidence.quote.clone(),
             line: raw(evidence.line),
         }),
-        Op::Propose(proposal) => Wire::Propose(proposal.into()),
+        Op::Propose(proposal) => Wire::Propose(proposal.as_ref().into()),
         Op::Visit(hypothesis) => Wire::Visit(raw(hypothesis)),
         Op::Link(link) => Wire::Link(v1::LinkOp {
             hypothesis: raw(link.hypothesis),
@@ -64,7 +66,7 @@ pub(super) fn encode(op: &Op, role: &Role) -> v1::Op {
             decisive: link.decisive,
         }),
         Op::Retract(retraction) => Wire::Retract(retraction.into()),
-        Op::Revise(revision) => Wire::Revise(revision.into()),
+        Op::Revise(revision) => Wire::Revise(revision.as_ref().into()),
         Op::Aggregate(one, other) => {
             Wire::Aggregate(v1::AggregateOp { one: raw(one), other: raw(other) })
         }
@@ -103,7 +105,7 @@ pub(super) fn decode(op: v1::Op, role: &Role) -> Result<Op, Malformed> {
             quote: op.quote,
             line: id(&op.line)?,
         }),
-        Wire::Propose(op) => Op::Propose(op.try_into()?),
+        Wire::Propose(op) => Op::Propose(Box::new(op.try_into()?)),
         Wire::Visit(hypothesis) => Op::Visit(id(&hypothesis)?),
         Wire::Link(op) => Op::Link(Link {
             hypothesis: id(&op.hypothesis)?,
@@ -114,7 +116,7 @@ pub(super) fn decode(op: v1::Op, role: &Role) -> Result<Op, Malformed> {
             decisive: op.decisive,
         }),
         Wire::Retract(op) => Op::Retract(op.try_into()?),
-        Wire::Revise(op) => Op::Revise(op.try_into()?),
+        Wire::Revise(op) => Op::Revise(Arc::new(op.try_into()?)),
         Wire::Aggregate(op) => Op::Aggregate(id(&op.one)?, id(&op.other)?),
         Wire::Challenge(op) => Op::Challenge(Challenge {
             hypothesis: id(&op.hypothesis)?,

@@ -61,14 +61,17 @@ fn every_operation() -> Change {
             quote: text("负载"),
             line: LineId([6; 16]),
         }),
-        Op::Propose(Proposal {
-            object: Some(text("")),
-            specific: true,
-            remedy: Some(text("restart")),
-            check: Some(text("look")),
-            roles: ["linux".into()].into(),
-            ..Proposal::new(Some(CAUSE), "load", "The load is high")
-        }),
+        Op::Propose(
+            Proposal {
+                object: Some(text("")),
+                specific: true,
+                remedy: Some(text("restart")),
+                check: Some(text("look")),
+                roles: ["linux".into()].into(),
+                ..Proposal::new(Some(CAUSE), "load", "The load is high")
+            }
+            .into(),
+        ),
         Op::Visit(CAUSE),
         link("network"),
         link("linux"),
@@ -78,12 +81,15 @@ fn every_operation() -> Change {
             seen: [(JobId { edit: 1, ..JobId::new(2, "linux") }, 3)].into(),
             reason: text("stale"),
         }),
-        Op::Revise(Revision {
-            statement: Some(text("reworded")),
-            tags: [text("tag")].into(),
-            vetoed: Some(false),
-            ..revision()
-        }),
+        Op::Revise(
+            Revision {
+                statement: Some(text("reworded")),
+                tags: [text("tag")].into(),
+                vetoed: Some(false),
+                ..revision()
+            }
+            .into(),
+        ),
         Op::Aggregate(CAUSE, HypothesisId([7; 16])),
         Op::Challenge(Challenge {
             hypothesis: CAUSE,
@@ -135,7 +141,7 @@ fn the_stored_form_stays_as_it_is() {
 
 #[test]
 fn visits_links_and_versions_take_under_100_bytes_each() {
-    let ops = [Op::Visit(CAUSE), link("network"), Op::Revise(revision())];
+    let ops = [Op::Visit(CAUSE), link("network"), Op::Revise(revision().into())];
     let bytes = encode(&attempt(ops.into_iter().cycle().take(10).collect())).len();
     assert!(bytes < 10 * 100, "{bytes} bytes for 10 operations");
 }
