@@ -18,6 +18,9 @@ pub const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(1);
 pub const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Long enough for one lost SYN to be sent again.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// Calls that await the start of their answer; more wait here. `h2` takes some two thousand small
+/// messages that its server has not read yet for a flood, and closes the connection.
+const UNANSWERED_CALLS: usize = 256;
 
 /// A channel that sends the dialer's token with each call.
 pub type Channel = InterceptedService<tonic::transport::Channel, Bearer>;
@@ -91,7 +94,8 @@ impl Dialer {
         let authority = authority(address).ok_or_else(|| ClientError::Address(address.into()))?;
         let mut endpoint = Endpoint::from_shared(format!("http://{authority}"))
             .map_err(|_| ClientError::Address(address.into()))?
-            .connect_timeout(CONNECT_TIMEOUT);
+            .connect_timeout(CONNECT_TIMEOUT)
+            .concurrency_limit(UNANSWERED_CALLS);
         if self.keepalive {
             endpoint = endpoint
                 .http2_keep_alive_interval(KEEPALIVE_INTERVAL)

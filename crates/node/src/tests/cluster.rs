@@ -36,6 +36,11 @@ impl Cluster {
         Self { pipes, store: Arc::default(), client, garden }
     }
 
+    /// One with connections of its own.
+    pub(super) fn another_client(&self) -> Client {
+        Client::new(&COORDINATORS, &Dialer::new(Arc::new(self.pipes.clone()))).unwrap()
+    }
+
     /// For calls that the client does not make.
     pub(super) fn channel(&self, address: &str) -> Channel {
         Dialer::new(Arc::new(self.pipes.clone())).channel(address).unwrap()
