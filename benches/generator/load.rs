@@ -18,6 +18,12 @@ use inquest_client::{Client, Dialer, Tcp, v1};
 use inquest_experts::{Crew, Desk, Expert, ExpertError};
 use inquest_node::{Host, Worker, WorkerConfig};
 use inquest_reasoning::Duty;
+use tracing::Level;
+
+/// A thousand workers share this heap. When they free their replicas at the end of a run, glibc's
+/// allocator stalls them all for longer than their pings allow.
+#[global_allocator]
+static HEAP: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const ROLES: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -98,6 +104,7 @@ async fn run_task(
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let args = Args::parse();
+    tracing_subscriber::fmt().with_max_level(Level::WARN).with_writer(std::io::stderr).init();
     let (idle, dialer) = (Arc::new(Idle::default()), Dialer::new(Arc::new(Tcp)));
     let crew = Arc::new(Crew::default().with_model(idle.clone()));
     let coordinators = vec![args.coordinator];
