@@ -26,7 +26,7 @@ use crate::{
 const CHANGES: usize = 10_000;
 const SIDES: [&str; 5] = ["inquest", "crdts", "yrs", "loro", "automerge"];
 /// A side has up to this many trials, and no more once they have taken this many seconds.
-const TRIALS: (usize, f64) = (10, 40.0);
+const TRIALS: (usize, f64) = (15, 45.0);
 const TARGET_SPEED: f64 = 1.5;
 const TARGET_BYTES: f64 = 100.0;
 
@@ -73,11 +73,12 @@ impl Trials {
         Ok(())
     }
 
-    /// Operations a processor second in the best trial, and bytes an operation.
+    /// Operations a processor second in the median trial, and bytes an operation.
     fn figures(&self) -> (f64, f64) {
         let operations = (CHANGES * OPERATIONS) as f64;
-        let best = self.seconds.iter().copied().fold(f64::MAX, f64::min);
-        (operations / best, self.bytes / operations)
+        let mut seconds = self.seconds.clone();
+        seconds.sort_by(f64::total_cmp);
+        (operations / seconds[seconds.len() / 2], self.bytes / operations)
     }
 }
 
