@@ -72,6 +72,12 @@ impl Run {
     pub(crate) fn events(&self) -> impl Iterator<Item = &Event> {
         self.events.iter().map(|(_, event)| event)
     }
+
+    /// How often a fault took effect.
+    pub(crate) fn fired(&self, kind: Fault) -> u64 {
+        self.events().filter(|event| matches!(event, Event::Fired(fault) if *fault == kind)).count()
+            as u64
+    }
 }
 
 /// Writes a run down as it happens. Clones write to the same run.

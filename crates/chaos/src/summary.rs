@@ -55,16 +55,12 @@ impl Summary {
     /// Checks one run.
     pub fn of(scenario: &Scenario, seed: u64, run: &Run) -> Self {
         let found = |violation| Found { seed: Some(seed), violation, replay: None };
-        let fired = |kind| {
-            run.events()
-                .filter(|event| matches!(event, Event::Fired(fault) if *fault == kind))
-                .count() as u64
-        };
+        let faults = scenario.faults.iter().map(|fault| (fault.kind, run.fired(fault.kind)));
         let convergence = Convergence::of(run);
         Self {
             seeds: 1,
             violations: check(scenario, run).into_iter().map(found).collect(),
-            faults: scenario.faults.iter().map(|fault| (fault.kind, fired(fault.kind))).collect(),
+            faults: faults.collect(),
             workload: workload(run),
             convergence: Times {
                 worst_millis: convergence.worst(),

@@ -13,11 +13,16 @@ fn scenario(name: &str) -> Scenario {
 
 fn passes(name: &str) -> Summary {
     let (scenario, mut summary) = (scenario(name), Summary::default());
-    (0..SEEDS)
-        .for_each(|seed| summary.absorb(Summary::of(&scenario, seed, &simulate(&scenario, seed))));
+    let runs: Vec<_> = (0..SEEDS).map(|seed| simulate(&scenario, seed)).collect();
+    (0..).zip(&runs).for_each(|(seed, run)| summary.absorb(Summary::of(&scenario, seed, run)));
     summary
         .finish(&scenario, |seed| format!("inquest-chaos cluster/chaos/{name}.toml --seed {seed}"));
     assert!(summary.violations.is_empty(), "{summary}");
+    // A rare fault would fail a user's short run for never having fired.
+    for fault in &scenario.faults {
+        let seeds = runs.iter().filter(|run| run.fired(fault.kind) > 0).count();
+        assert!(seeds * 5 >= runs.len(), "{} fired in only {seeds} seeds", fault.kind);
+    }
     summary
 }
 
