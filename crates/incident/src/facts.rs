@@ -18,6 +18,8 @@ use std::{
     sync::Arc,
 };
 
+use inquest_sources::owner;
+
 pub use self::{
     message::{Message, Source, Subject},
     namespaces::Namespaces,
@@ -29,10 +31,7 @@ pub use self::{
     spec::{Container, Handler, Port, Probe, Purpose, Setting, Spec},
     storage::{Claim, Quota, Volume},
 };
-use crate::{
-    cite::{Cite, Cited, Line},
-    names,
-};
+use crate::cite::{Cite, Cited, Line};
 
 /// The answer to one call.
 #[derive(Clone, Debug)]
@@ -98,7 +97,7 @@ impl Facts {
     }
 
     pub fn pod(&mut self, name: &str) -> &mut Pod {
-        self.namespaces.note(names::workload_of_pod(name));
+        self.namespaces.note(owner::workload_of_pod(name));
         self.pods.entry(name.into()).or_insert_with(|| Pod { name: name.into(), ..Pod::default() })
     }
 

@@ -1,62 +1,7 @@
-//! What Kubernetes names say: whose pod this is, and which names are meant to be the same.
-
-/// Generated names use no vowels, so that they spell no words.
-fn is_generated(part: &str) -> bool {
-    is_alphanumeric(part) && !part.contains(['a', 'e', 'i', 'o', 'u', 'y'])
-}
-
-fn is_alphanumeric(part: &str) -> bool {
-    !part.is_empty() && part.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
-}
+//! Finding names in text, and telling which are meant to be the same.
 
 pub fn is_number(part: &str) -> bool {
     !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit())
-}
-
-/// A digit before a letter, which `web01` lacks and `a1b2c` has.
-fn is_jumbled(part: &str) -> bool {
-    is_alphanumeric(part)
-        && part
-            .trim_end_matches(|c: char| c.is_ascii_digit())
-            .contains(|c: char| c.is_ascii_digit())
-}
-
-/// A pod template's hash, or the time at which a CronJob made a Job.
-fn is_hash(part: &str) -> bool {
-    (6..=10).contains(&part.len()) && (is_generated(part) || part.len() >= 8 && is_jumbled(part))
-}
-
-/// The Deployment behind a name of the form `NAME-HASH-SUFFIX`.
-pub fn deployment_of(pod: &str) -> Option<&str> {
-    let (set, suffix) = pod.rsplit_once('-')?;
-    let (name, hash) = set.rsplit_once('-')?;
-    // A controller that fails to make a pod reports its name without the suffix.
-    let suffix_fits = suffix.is_empty() || suffix.len() == 5 && is_alphanumeric(suffix);
-    (suffix_fits && is_hash(hash) && !name.is_empty()).then_some(name)
-}
-
-/// The workload that a pod's name points to. A bare pod is its own workload.
-pub fn workload_of_pod(pod: &str) -> &str {
-    if let Some(deployment) = deployment_of(pod) {
-        return deployment;
-    }
-    match pod.rsplit_once('-') {
-        Some((name, suffix)) if is_pod_suffix(suffix, pod) && !name.is_empty() => name,
-        _ => pod,
-    }
-}
-
-fn is_pod_suffix(suffix: &str, pod: &str) -> bool {
-    /// A longer name is cut, which runs the hash and the suffix together.
-    const LONGEST_NAME: usize = 63;
-    let ordinal = suffix.len() <= 3 && is_number(suffix);
-    let random = suffix.len() == 5 && (is_generated(suffix) || is_jumbled(suffix));
-    suffix.is_empty() || ordinal || random || pod.len() == LONGEST_NAME && is_generated(suffix)
-}
-
-/// The Deployment of a ReplicaSet, or the CronJob of a Job.
-pub fn workload_of_set(set: &str) -> &str {
-    set.rsplit_once('-').filter(|(_, hash)| is_hash(hash)).map_or(set, |(name, _)| name)
 }
 
 /// The StatefulSet behind a claim named `TEMPLATE-NAME-ORDINAL`, if the template has a usual name.
@@ -105,23 +50,6 @@ pub fn resembles(one: &str, other: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_controller_is_found_from_its_pods_name() {
-        for (pod, workload) in [
-            ("cart-7d9f8b6c5d-x2k9q", "cart"),
-            ("kube-dns-2425271678-0h3qv", "kube-dns"),
-            ("api-v2-d68dfc56-", "api-v2"),
-            ("orders-db-0", "orders-db"),
-            ("calico-node-8zx7k", "calico-node"),
-            ("backup-28391040-wz5lm", "backup"),
-            ("my-nginx", "my-nginx"),
-            ("shop-web01", "shop-web01"),
-            ("cert-manager-webhook-b8z4t", "cert-manager-webhook"),
-        ] {
-            assert_eq!(workload_of_pod(pod), workload);
-        }
-    }
 
     #[test]
     fn a_slip_or_an_added_word_resembles_but_another_name_does_not() {

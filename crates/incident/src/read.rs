@@ -15,7 +15,7 @@ mod yaml;
 
 use std::sync::Arc;
 
-use inquest_sources::{Dependency, Kubectl, Level, LogGroup, Recency, Scope, Verb};
+use inquest_sources::{Dependency, Kubectl, Level, LogGroup, Recency, Scope, Verb, owner};
 
 pub use self::loose::{hinted_in_prose, named_in_prose};
 use self::{table::Header, yaml::Tree};
@@ -101,7 +101,7 @@ fn selected(command: &Kubectl) -> Option<&str> {
     let terms = command.selector.iter().chain(&command.field_selector).flat_map(|s| s.split(','));
     let (_, name) =
         terms.filter_map(|term| term.split_once('=')).find(|(key, _)| KEYS.contains(key))?;
-    names::is_name(name).then(|| names::workload_of_pod(name))
+    names::is_name(name).then(|| owner::workload_of_pod(name))
 }
 
 /// Of what is merely information, only the port that a program listens on is of use.
@@ -115,7 +115,7 @@ fn log_group(facts: &mut Facts, line: &Line<'_>) {
         None => return,
     };
     let is_host = facts.hosts.contains(service);
-    let about = match names::deployment_of(service) {
+    let about = match owner::deployment_of(service) {
         _ if is_host => Subject::Node(service.into()),
         Some(_) => Subject::Pod(service.into()),
         None => Subject::Workload(service.into()),

@@ -7,7 +7,6 @@ mod tests;
 
 use std::fmt;
 
-pub use kinds::workload_of;
 pub(crate) use parse::{arguments, is_name};
 
 /// A `kubectl` command that reads objects or logs. It displays in its canonical spelling.

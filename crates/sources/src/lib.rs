@@ -33,6 +33,7 @@ mod live;
 mod logs;
 mod mask;
 mod metrics;
+pub mod owner;
 mod pasted;
 mod prometheus;
 mod recorded;
@@ -52,7 +53,7 @@ pub use case::{
     Case, CaseError, CaseFile, MAX_CASE_BYTES, MAX_FILE_BYTES, MAX_FILES, MAX_PACKED_BYTES,
     Manifest,
 };
-pub use kubectl::{Format, Kubectl, Scope, Target, Verb, workload_of};
+pub use kubectl::{Format, Kubectl, Scope, Target, Verb};
 pub use live::{HostSettings, KubernetesSettings, Live, LiveError, LiveSettings};
 pub use logs::{Level, LogGroup, Recency};
 pub use mask::{MASK, mask};

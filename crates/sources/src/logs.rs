@@ -26,8 +26,9 @@ pub(crate) use tool::{LogsTool, Query};
 use self::{scan::Scan, summary::Summary, tail::Tail};
 use crate::{
     Case, CaseError, CaseFile, Output, Status, Verb,
+    owner::{is_surely_pod, workload_of_pod},
     recorded::{FRAGMENT, Recording, log_source},
-    shell, workload_of,
+    shell,
 };
 
 /// A pasted fragment of this many lines is too long to read, so it is taken for a log as well.
@@ -164,9 +165,7 @@ fn service_of_path(path: &str) -> (&str, bool) {
         name = stem;
     }
     let name = name.trim_end_matches("-previous");
-    // An ordinal can be part of a host's name, but a generated suffix is only ever a pod's.
-    let is_pod = name.rsplit('-').next().is_some_and(|suffix| suffix.len() == 5);
-    (if is_pod { workload_of(name) } else { name }, previous)
+    (if is_surely_pod(name) { workload_of_pod(name) } else { name }, previous)
 }
 
 fn service_of_recording(recording: &Recording) -> Option<(&str, bool)> {

@@ -1,5 +1,7 @@
 //! Free text about an object: an event, a condition, a container's state or a line of a log.
 
+use inquest_sources::owner;
+
 use crate::{cite::Cite, names};
 
 /// What a message or a spec is about.
@@ -18,7 +20,7 @@ impl Subject {
         let subject = match kind.as_str() {
             "pod" | "pods" | "po" => Self::Pod(name.into()),
             "replicaset" | "replicasets" | "rs" | "job" | "jobs" => {
-                Self::Workload(names::workload_of_set(name).into())
+                Self::Workload(owner::workload_of_set(name).into())
             }
             "deployment"
             | "deployments"

@@ -1,9 +1,8 @@
 //! How a pod is doing, and how many of them a controller has.
 
-use crate::{
-    cite::{Cite, Cited},
-    names,
-};
+use inquest_sources::owner;
+
+use crate::cite::{Cite, Cited};
 
 /// The steps of a pod's life. A warning about one step is stale once the pod has passed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +56,7 @@ pub struct Pod {
 
 impl Pod {
     pub fn workload(&self) -> &str {
-        self.owner.as_deref().unwrap_or_else(|| names::workload_of_pod(&self.name))
+        self.owner.as_deref().unwrap_or_else(|| owner::workload_of_pod(&self.name))
     }
 
     /// Its status, or nothing if none was shown.

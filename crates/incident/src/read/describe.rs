@@ -1,5 +1,7 @@
 //! The output of `kubectl describe`, whole or in part.
 
+use inquest_sources::owner;
+
 use super::{loose, pod_description, routes};
 use crate::{
     cite::{Cited, Line},
@@ -149,7 +151,7 @@ fn read_named(facts: &mut Facts, name: &str, described: &Description<'_>) -> Opt
 }
 
 fn controller(facts: &mut Facts, name: &str, described: &Description<'_>) -> Subject {
-    let workload = names::workload_of_set(name);
+    let workload = owner::workload_of_set(name);
     if let Some(field) = described.get("Replicas") {
         let words: Vec<_> = field.value.split_whitespace().collect();
         let count = |of: &str| words.windows(2).find(|pair| pair[1] == of)?[0].parse().ok();

@@ -1,5 +1,7 @@
 //! Lines that stand by themselves: events in any layout, lines of a log, and prose.
 
+use inquest_sources::owner;
+
 use crate::{
     cite::{Cite, Line},
     facts::{Facts, Subject, seconds},
@@ -126,7 +128,7 @@ pub fn named_in_prose(text: &str) -> Option<Subject> {
     const MACHINES: [&str; 8] =
         ["node", "worker", "master", "plane", "pool", "ubuntu", "centos", "utf"];
     let is_pod = |word: &&str| {
-        let workload = names::workload_of_pod(word);
+        let workload = owner::workload_of_pod(word);
         let is_machine =
             MACHINES.iter().any(|machine| workload.ends_with(machine)) || word.starts_with("ip-");
         let has_digit = word[workload.len()..].contains(|c: char| c.is_ascii_digit());
@@ -160,7 +162,7 @@ pub fn hinted_in_prose(text: &str) -> Option<&str> {
         let is_beside = is_kind(before) || is_kind(after);
         Some(bare(word)).filter(|name| is_beside && is_marked && names::is_name(name))
     });
-    name.map(names::workload_of_pod)
+    name.map(owner::workload_of_pod)
 }
 
 /// The object that a line is about.
@@ -225,5 +227,5 @@ fn named_pod(text: &str) -> Option<&str> {
     };
     introduced
         .or_else(|| Some(qualified()?.0))
-        .or_else(|| names::names_in(text).find(|word| names::deployment_of(word).is_some()))
+        .or_else(|| names::names_in(text).find(|word| owner::deployment_of(word).is_some()))
 }

@@ -3,6 +3,8 @@
 //! Rows are known by the shape of their cells wherever that is enough, since `grep` drops the
 //! header and redaction moves the columns.
 
+use inquest_sources::owner;
+
 use crate::{
     cite::{Cited, Line},
     facts::{Facts, Quota, Replicas, Subject, labels, quantity, seconds},
@@ -156,7 +158,7 @@ fn controller(facts: &mut Facts, row: &Row<'_>) -> Option<()> {
         if desired == 0 && (is_set || row.header.has("NODE")) {
             return Some(());
         }
-        let name = if is_set { names::workload_of_set(row.name) } else { row.name };
+        let name = if is_set { owner::workload_of_set(row.name) } else { row.name };
         let ready = if row.header.has("READY") { number(2) } else { number(3) };
         (name, Replicas { desired, created: number(1), ready, at })
     } else {

@@ -1,5 +1,7 @@
 //! Which workload each pod, spec, claim and message belongs to.
 
+use inquest_sources::owner;
+
 use super::{Said, Scene, Workload};
 use crate::{
     facts::{Message, Pod, Stage, Subject},
@@ -81,7 +83,7 @@ impl<'a> Scene<'a> {
     }
 
     fn workload_of_pod(&self, pod: &'a str) -> &'a str {
-        self.facts.pods.get(pod).map_or_else(|| names::workload_of_pod(pod), Pod::workload)
+        self.facts.pods.get(pod).map_or_else(|| owner::workload_of_pod(pod), Pod::workload)
     }
 
     fn workload_of(&self, subject: &'a Subject) -> Option<&'a str> {

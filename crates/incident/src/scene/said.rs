@@ -1,10 +1,12 @@
 //! A message, with who it is about and whether it still holds.
 
+use inquest_sources::owner;
+
 use super::{Scene, Workload};
 use crate::{
     cite::Cite,
     facts::{Facts, Health, Message, Pod, Source, Stage},
-    names, phrase,
+    phrase,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +95,7 @@ impl Progress {
             Stage::Scheduling => {
                 // The scheduler's events can lack a time, and then sort anywhere. A pod is scheduled
                 // once, so the order matters only for a name that a later pod can have again.
-                let is_unique = said.pod.and_then(names::deployment_of).is_some();
+                let is_unique = said.pod.and_then(owner::deployment_of).is_some();
                 let counts = |at: &Cite| later(at) || is_unique && at.output == said.at.output;
                 [self.scheduled, self.set_up, self.started].into_iter().flatten().find(counts)
             }

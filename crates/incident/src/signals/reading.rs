@@ -1,10 +1,10 @@
 //! What a line of metrics or an alert says about one measure of one object.
 
-use inquest_sources::{Alert, Measure, Shift, Trend};
+use inquest_sources::{Alert, Measure, Shift, Trend, owner::workload_of_pod};
 
 use crate::{
     cite::{Cite, Line},
-    names::{squash, workload_of_pod},
+    names::squash,
 };
 
 /// The labels by which an alert names a service, the most telling first.

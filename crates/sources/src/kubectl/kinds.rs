@@ -96,35 +96,3 @@ pub(crate) fn plural(name: &str) -> String {
 pub(crate) fn is_cluster_wide(kind: &str) -> bool {
     CLUSTER_WIDE.iter().any(|names| names.split(' ').next() == Some(kind))
 }
-
-/// The workload that a pod belongs to, from the pod's name alone.
-///
-/// ```
-/// use inquest_sources::workload_of;
-/// assert_eq!(workload_of("cart-7d9f8b6c5d-x2x4z"), "cart"); // a Deployment
-/// assert_eq!(workload_of("kube-proxy-b7r4t"), "kube-proxy"); // a DaemonSet or a Job
-/// assert_eq!(workload_of("backup-28391040-tq5wn"), "backup"); // a CronJob
-/// assert_eq!(workload_of("db-0"), "db"); // a StatefulSet
-/// assert_eq!(workload_of("kube-proxy"), "kube-proxy");
-/// ```
-pub fn workload_of(pod: &str) -> &str {
-    // Kubernetes draws generated names from an alphabet with no vowels.
-    let is_generated =
-        |part: &str| part.bytes().all(|b| b"bcdfghjklmnpqrstvwxz2456789".contains(&b));
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
-    match pod.rsplit_once('-') {
-        Some((owner, suffix)) if suffix.len() == 5 && is_generated(suffix) => {
-            match owner.rsplit_once('-') {
-                Some((workload, hash))
-                    if (6..=10).contains(&hash.len())
-                        && (is_generated(hash) || is_number(hash)) =>
-                {
-                    workload
-                }
-                _ => owner,
-            }
-        }
-        Some((workload, ordinal)) if ordinal.len() <= 3 && is_number(ordinal) => workload,
-        _ => pod,
-    }
-}

@@ -6,7 +6,8 @@ use futures_util::future::join_all;
 
 use super::cluster::{Cluster, last_error};
 use crate::{
-    Entry, Format, Kubectl, Output, Status, Verb, kubectl::kinds, logs::Logs, workload_of,
+    Entry, Format, Kubectl, Output, Status, Verb, kubectl::kinds, logs::Logs,
+    owner::workload_of_pod,
 };
 
 /// The kinds that an investigation starts from.
@@ -56,15 +57,15 @@ impl Cluster {
         }
         let mut pods: Vec<Pod> = pods.text.lines().filter_map(Pod::parse).collect();
         pods.retain(|pod| {
-            only.is_none_or(|only| [pod.name, workload_of(pod.name)].contains(&only))
+            only.is_none_or(|only| [pod.name, workload_of_pod(pod.name)].contains(&only))
         });
         for pod in pods.extract_if(.., |pod| !pod.has_run) {
-            logs.add_output(workload_of(pod.name), false, &Output::empty(""));
+            logs.add_output(workload_of_pod(pod.name), false, &Output::empty(""));
         }
         pods.sort_by_key(|pod| (pod.is_ready, !pod.has_restarted));
         let mut wanted: Vec<(&str, bool)> = Vec::new();
         for pod in &pods {
-            if wanted.iter().all(|(known, _)| workload_of(known) != workload_of(pod.name)) {
+            if wanted.iter().all(|(known, _)| workload_of_pod(known) != workload_of_pod(pod.name)) {
                 wanted.push((pod.name, false));
                 wanted.extend(pod.has_restarted.then_some((pod.name, true)));
             }
@@ -74,7 +75,11 @@ impl Cluster {
         let mut outputs = join_all(fetches).await.into_iter();
         for (pod, previous) in wanted {
             let skipped = || Output::failed("there are too many pods; ask for this log by name");
-            logs.add_output(workload_of(pod), previous, &outputs.next().unwrap_or_else(skipped));
+            logs.add_output(
+                workload_of_pod(pod),
+                previous,
+                &outputs.next().unwrap_or_else(skipped),
+            );
         }
     }
 

@@ -14,7 +14,7 @@ use aho_corasick::AhoCorasick;
 use async_trait::async_trait;
 
 use super::Logs;
-use crate::{Output, Status, Tool, blocking, shell, text::one_line, workload_of};
+use crate::{Output, Status, Tool, blocking, owner::workload_of_pod, shell, text::one_line};
 
 /// How many logs are scanned at once. One whose lines all differ holds tens of megabytes.
 const MAX_SCANS: usize = 4;
@@ -70,7 +70,9 @@ impl Logs {
             logs.is_some_and(|logs| logs.iter().any(|log| log.previous || !query.previous))
         };
         let names: Vec<&str> = match &query.service {
-            Some(name) => [name, workload_of(name)].into_iter().filter(has_logs).take(1).collect(),
+            Some(name) => {
+                [name, workload_of_pod(name)].into_iter().filter(has_logs).take(1).collect()
+            }
             None => self.services().filter(has_logs).collect(),
         };
         if names.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Recordings, table};
-use crate::{Format, Kubectl, Output, Scope, Status, Verb, kubectl::kinds, workload_of};
+use crate::{Format, Kubectl, Output, Scope, Status, Verb, kubectl::kinds, owner::workload_of_pod};
 
 type Found<'a> = (&'a Kubectl, &'a Output);
 
@@ -196,7 +196,7 @@ impl Recordings {
 /// The workload whose log a `kubectl logs` command reads.
 pub(crate) fn log_source(command: &Kubectl) -> Option<&str> {
     match command.name() {
-        Some(pod) if command.kind() == Some("pods") => Some(workload_of(pod)),
+        Some(pod) if command.kind() == Some("pods") => Some(workload_of_pod(pod)),
         Some(workload) => Some(workload),
         None => Some(command.selector.as_deref()?.split(',').next()?.split_once('=')?.1),
     }
