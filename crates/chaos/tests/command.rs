@@ -36,7 +36,8 @@ fn a_seed_gives_the_same_trace_in_another_process_and_a_timeline() {
         assert!(summary["faults"]["crash"].as_u64() > Some(0));
     }
     assert!(fs::read(first).unwrap() == fs::read(second).unwrap());
-    assert_eq!(fs::read_to_string(html).unwrap().matches(r#"class="fault""#).count(), 6);
+    // Four crashes, one leave and two detours.
+    assert_eq!(fs::read_to_string(html).unwrap().matches(r#"class="fault""#).count(), 7);
 }
 
 #[test]
