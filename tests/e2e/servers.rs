@@ -6,4 +6,4 @@ pub mod postgres;
 mod process;
 pub mod prometheus;
 
-pub use process::{Process, free_address, free_port, wait_for, wait_until};
+pub use process::{Process, free_address, free_port, wait_for, wait_for_text, wait_until};

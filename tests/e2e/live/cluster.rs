@@ -12,14 +12,14 @@ use super::models;
 use crate::doctor::{Findings, doctor};
 use crate::harness::{Run, folder, inquest};
 use crate::servers::kubernetes::ControlPlane;
-use crate::servers::{free_port, wait_until};
+use crate::servers::{free_port, wait_for_text};
 
 /// Each namespace of `faults.yaml`, the event that shows it has settled, and its verdict.
 const FAULTS: [(&str, &str, &str, &str); 6] = [
-    ("quota", "FailedCreate", "namespace/quota", "namespace_cpu_quota_exceeded"),
+    ("quota", "exceeded quota", "namespace/quota", "namespace_cpu_quota_exceeded"),
     ("selector", "node affinity/selector", "app/search", "node_selector_mismatch"),
     ("memory", "Insufficient memory", "app/reports", "memory_capacity_mismatch"),
-    ("account", "FailedCreate", "app/mailer", "missing_service_account"),
+    ("account", "\"mailer\" not found", "app/mailer", "missing_service_account"),
     ("volume", "ProvisioningFailed", "app/uploads", "pvc_storage_class_mismatch"),
     ("service", "Scheduled", "app/basket", "service_selector_mismatch"),
 ];
@@ -49,10 +49,13 @@ impl Cluster {
         let kubeconfig = user(&plane, "inquest");
         let grant = "create clusterrolebinding inquest --clusterrole=cluster-admin";
         kubectl(&plane, &format!("{grant} --serviceaccount=default:inquest"));
+        plane.apply(include_str!("namespaces.yaml"));
+        for (namespace, ..) in FAULTS {
+            wait_for_admission(&plane, namespace);
+        }
         plane.apply(include_str!("faults.yaml"));
         for (namespace, event, ..) in FAULTS {
-            let events = || kubectl(&plane, &format!("get events -n {namespace}"));
-            wait_until(event, || events().contains(event));
+            wait_for_answer(&plane, &format!("get events -n {namespace}"), event);
         }
         play_the_kubelet(&plane, "service");
         kubectl(&plane, "create secret generic db -n service --from-literal=word=open-sesame");
@@ -83,6 +86,22 @@ fn kubectl(plane: &ControlPlane, line: &str) -> String {
     plane.kubectl(&line.split(' ').collect::<Vec<_>>()).run().exits(0).stdout
 }
 
+/// Repeats a command until its output or its error holds a text.
+fn wait_for_answer(plane: &ControlPlane, line: &str, text: &str) {
+    wait_for_text(&format!("kubectl {line}"), text, || {
+        let ran = plane.kubectl(&line.split(' ').collect::<Vec<_>>()).run();
+        ran.stdout + &ran.stderr
+    });
+}
+
+/// Until the controllers have been through a new namespace, the API server refuses every pod for
+/// want of the default service account, and then lets any pod past the quota.
+fn wait_for_admission(plane: &ControlPlane, namespace: &str) {
+    let probe = format!("run probe --image=probe --dry-run=server -n {namespace}");
+    let answer = if namespace == "quota" { "failed quota" } else { "pod/probe created" };
+    wait_for_answer(plane, &probe, answer);
+}
+
 fn user(plane: &ControlPlane, name: &str) -> PathBuf {
     kubectl(plane, &format!("create serviceaccount {name}"));
     plane.kubeconfig_for(name, kubectl(plane, &format!("create token {name}")).trim())
@@ -104,9 +123,7 @@ fn play_the_kubelet(plane: &ControlPlane, namespace: &str) {
         plane,
         &format!("patch {} -n {namespace} --subresource=status -p {status}", pod.trim()),
     );
-    wait_until("the pod to count", || {
-        kubectl(plane, &format!("get deploy -n {namespace}")).contains("1/1")
-    });
+    wait_for_answer(plane, &format!("get deploy -n {namespace}"), "1/1");
 }
 
 /// One test, since a control plane takes longer to start than all of this takes to run.

@@ -1,21 +1,4 @@
-# One node, and a namespace for each fault. There is no kubelet, so the node states its own health.
-apiVersion: v1
-kind: Node
-metadata: {name: node-a, labels: {disk: hdd, kubernetes.io/hostname: node-a}}
-status:
-  capacity: &size {cpu: "4", memory: 8Gi, pods: "110"}
-  allocatable: *size
-  conditions: [{type: Ready, status: "True", reason: KubeletReady}]
----
-apiVersion: v1
-kind: Namespace
-metadata: {name: quota}
----
-apiVersion: v1
-kind: ResourceQuota
-metadata: {name: budget, namespace: quota}
-spec: {hard: {requests.cpu: 100m}}
----
+# A faulty workload for each namespace of `namespaces.yaml`.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: billing, namespace: quota}
@@ -25,10 +8,6 @@ spec:
     metadata: {labels: {app: billing}}
     spec:
       containers: [{name: app, image: billing, resources: {requests: {cpu: 500m}}}]
----
-apiVersion: v1
-kind: Namespace
-metadata: {name: selector}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -41,10 +20,6 @@ spec:
       nodeSelector: {disk: ssd}
       containers: [{name: app, image: search}]
 ---
-apiVersion: v1
-kind: Namespace
-metadata: {name: memory}
----
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: reports, namespace: memory}
@@ -54,10 +29,6 @@ spec:
     metadata: {labels: {app: reports}}
     spec:
       containers: [{name: app, image: reports, resources: {requests: {memory: 64Gi}}}]
----
-apiVersion: v1
-kind: Namespace
-metadata: {name: account}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -69,10 +40,6 @@ spec:
     spec:
       serviceAccountName: mailer
       containers: [{name: app, image: mailer}]
----
-apiVersion: v1
-kind: Namespace
-metadata: {name: volume}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -89,10 +56,6 @@ spec:
     spec:
       volumes: [{name: files, persistentVolumeClaim: {claimName: files}}]
       containers: [{name: app, image: uploads}]
----
-apiVersion: v1
-kind: Namespace
-metadata: {name: service}
 ---
 apiVersion: apps/v1
 kind: Deployment

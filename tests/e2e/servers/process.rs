@@ -114,20 +114,36 @@ pub fn free_address() -> SocketAddr {
     (Ipv4Addr::LOCALHOST, free_port()).into()
 }
 
-/// Asks until there is an answer.
-#[track_caller]
-pub fn wait_for<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
+/// Asks until there is an answer, or patience runs out.
+fn poll<T>(mut ask: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {
-        if let Some(answer) = ask() {
+        let answer = ask();
+        if answer.is_some() || start.elapsed() > PATIENCE {
             return answer;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
         // Asking often costs a process, so a long wait asks less often.
         thread::sleep(
             (start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_secs(1)),
         );
     }
+}
+
+#[track_caller]
+pub fn wait_for<T>(what: &str, ask: impl FnMut() -> Option<T>) -> T {
+    let Some(answer) = poll(ask) else { panic!("gave up waiting for {what}") };
+    answer
+}
+
+/// Reads a source until it holds a text. A failure shows the last reading.
+#[track_caller]
+pub fn wait_for_text(source: &str, text: &str, mut read: impl FnMut() -> String) {
+    let mut last = String::new();
+    let found = poll(|| {
+        last = read();
+        last.contains(text).then_some(())
+    });
+    assert!(found.is_some(), "gave up waiting for {text:?} from {source}, which gave:\n{last}");
 }
 
 #[track_caller]
