@@ -37,7 +37,7 @@ fn object(status: GetStatusResponse) -> Value {
         json!({
             "name": worker.name, "roles": worker.roles, "labels": worker.labels,
             "slots": worker.slots, "busy_slots": worker.busy_slots, "draining": worker.draining,
-            "peer_address": unless_empty(worker.peer_address),
+            "peer_address": unless_empty(worker.peer_address), "silent_millis": worker.silent_millis,
         })
     };
     let queue = |QueueStatus { role, queued, running, waiting }| {

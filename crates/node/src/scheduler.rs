@@ -152,6 +152,11 @@ impl Scheduler {
         }
     }
 
+    /// The time since a worker was last heard.
+    pub(crate) fn silence(&self, worker: &Worker) -> Duration {
+        self.now - worker.heard
+    }
+
     /// Gives a worker no more jobs.
     pub(crate) fn drain(&mut self, id: WorkerId) {
         if let Some(worker) = self.workers.get_mut(&id) {
@@ -242,7 +247,7 @@ impl Scheduler {
         self.lost.retain(|_, held| held.iter().any(|key| self.jobs.contains_key(key)));
         let (mut silent, mut late) = (Vec::new(), Vec::new());
         for (&id, worker) in self.workers.iter().filter(|(id, _)| !unread(**id)) {
-            if self.now - worker.heard > self.lease {
+            if self.silence(worker) > self.lease {
                 silent.push(id);
                 continue;
             }

@@ -20,6 +20,8 @@ const INTERVAL: Duration = Duration::from_millis(50);
 /// A coordinator that takes longer is asked again on a new connection, so that the probe is never the
 /// last to learn that a partition has healed.
 const PATIENCE: Duration = Duration::from_millis(500);
+/// A heartbeat and a half. The leader lists a worker for much longer after its connection has died.
+const SILENCE_MILLIS: u64 = 750;
 
 pub(super) struct Probe<'a> {
     nodes: Nodes,
@@ -110,7 +112,9 @@ impl<'a> Probe<'a> {
         }
         news.extend(released);
         for (&worker, &was) in &cluster.workers {
-            let is = status.workers.iter().any(|listed| self.node(&listed.name) == Some(worker));
+            let is = status.workers.iter().any(|listed| {
+                self.node(&listed.name) == Some(worker) && listed.silent_millis < SILENCE_MILLIS
+            });
             news.extend((is != was).then_some(Event::Connected(worker, is)));
         }
         news.extend((!cluster.leaders.contains(&leader)).then_some(Event::Leading(leader, true)));

@@ -85,6 +85,12 @@ impl Cluster {
         self.try_submit(v1::TaskSpec::default()).await.unwrap()
     }
 
+    /// Of the worker that was heard last.
+    pub(super) async fn silent_millis(&self) -> u64 {
+        let workers = self.client.status().await.unwrap().workers;
+        workers.iter().map(|worker| worker.silent_millis).min().expect("no worker is listed")
+    }
+
     /// Waits for a task's state to pass a test.
     pub(super) async fn until(&self, id: &str, test: impl Fn(&v1::Task) -> bool) -> v1::Task {
         let mut watch = self.client.watch(id);

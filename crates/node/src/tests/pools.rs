@@ -102,6 +102,19 @@ async fn a_draining_worker_finishes_its_job_and_takes_no_other() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_status_says_how_long_a_worker_has_been_silent() {
+    let cluster = Cluster::new();
+    let _coordinator = cluster.coordinator().await;
+    let (_worker, cut) = cluster.worker_with(WorkerConfig::default(), &cluster.garden).await;
+    sleep(10 * SECOND).await;
+    assert!(cluster.silent_millis().await <= 500);
+
+    cut.send_replace(true);
+    sleep(2 * SECOND).await;
+    assert!((2000..=2500).contains(&cluster.silent_millis().await));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_flood_does_not_starve_a_later_task() {
     let cluster = Cluster::new();
     let _coordinator = cluster.coordinator().await;

@@ -47,6 +47,7 @@ impl Term {
             busy_slots: worker.jobs.len() as u32,
             draining: worker.draining,
             peer_address: worker.profile.peer_address.clone(),
+            silent_millis: self.scheduler.silence(worker).as_millis() as u64,
         });
         let mut tasks: Vec<_> = self.tasks.values().collect();
         tasks.sort_by_key(|task| task.rank.created);
