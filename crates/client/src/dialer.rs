@@ -12,8 +12,9 @@ use tonic::{
 
 use crate::{ClientError, Transport};
 
-/// How often each end pings. With the timeout, a silent leader is left within 3 s.
-pub const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(1);
+/// The silence after which a caller pings. With the timeout, a silent leader is left within 2.5 s.
+/// After a partition of 1.5 s, TCP by itself would not send again for as long.
+pub const KEEPALIVE_INTERVAL: Duration = Duration::from_millis(500);
 /// How long a ping may go unanswered before the connection is closed.
 pub const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Long enough for one lost SYN to be sent again.

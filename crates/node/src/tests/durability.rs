@@ -109,6 +109,23 @@ async fn a_worker_that_is_cut_off_with_no_peer_delivers_when_the_link_heals() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_worker_replaces_a_silent_connection_within_two_and_a_half_seconds() {
+    // Wherever the cut falls between two pings.
+    for tenths in 0..10 {
+        let cluster = Cluster::new();
+        let _coordinator = cluster.coordinator().await;
+        let (_worker, cut) = cluster.worker_with(WorkerConfig::default(), &cluster.garden).await;
+        sleep(5 * SECOND + tenths * SECOND / 10).await;
+        cut.send_replace(true);
+        sleep(SECOND).await;
+        cut.send_replace(false);
+
+        sleep(SECOND * 155 / 100).await;
+        assert!(cluster.silent_millis().await < 1000, "cut at 5.{tenths} s");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_full_disk_refuses_new_tasks_and_running_ones_go_on() {
     let cluster = Cluster::new();
     let _nodes = (cluster.coordinator().await, cluster.worker(&[]).await);

@@ -26,6 +26,8 @@ pub(super) async fn attend(node: Arc<Node>, coordinators: Vec<(String, Channel)>
         let calls = coordinators.iter().map(|(address, channel)| Box::pin(call(address, channel)));
         let ((outbox, mut incoming), index, others) = select_all(calls).await;
         drop(others);
+        // Only a session that ends at once is followed by a pause.
+        let pause = sleep(PAUSE);
         let (coordinator, channel) = &coordinators[index];
         tracing::info!(coordinator, worker = node.hello.name, "connected");
         node.update(|state| state.open(outbox, &node.hello));
@@ -38,7 +40,7 @@ pub(super) async fn attend(node: Arc<Node>, coordinators: Vec<(String, Channel)>
         node.leader.send_replace(None);
         node.update(State::close);
         node.host.observer.observe(Event::Connected(false));
-        sleep(PAUSE).await;
+        pause.await;
     }
 }
 
