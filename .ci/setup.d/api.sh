@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Other people's clients, for the tests of the public API: buf, grpcurl, and Python with gRPC.
 if [ ! -x "$CI_TOOLS/api/bin/grpcurl" ]; then
-  micromamba create -q -y -p "$CI_TOOLS/api" -c conda-forge buf grpcurl
+  micromamba create -q -y -p "$CI_TOOLS/api" -c conda-forge buf=1.66 grpcurl=1.9
 fi
 if [ ! -x "$CI_TOOLS/api-python/bin/python" ]; then
   python3 -m venv "$CI_TOOLS/api-python"
