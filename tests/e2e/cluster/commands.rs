@@ -53,7 +53,9 @@ fn a_task_that_no_worker_can_serve_says_why_and_can_be_cancelled_and_deleted() {
     let (cluster, cases) = (Cluster::sqlite(), Cases::new(1));
     let _nodes = (cluster.coordinator(0, &[]), cluster.worker(&["--labels", "site=lyon"]));
     let task = &cluster.submit(&cases.paths, &["--require", "site=paris"])[0];
-    cluster.status_when("a reason", |status| status["tasks"][0]["waiting"].is_string());
+    cluster.status_when("a reason", |status| {
+        status["tasks"][0]["waiting"].to_string().contains("site=paris")
+    });
     for command in [&["status"][..], &["show", task], &["show", task, "--json"]] {
         let ran = cluster.client(command).run().exits(0);
         assert!(ran.stdout.contains("site=paris"), "{command:?}: {ran:?}");

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use crate::harness::{ROOT, Run, folder, inquest};
 use crate::servers::kubernetes::ControlPlane;
+use crate::servers::wait_until;
 
 #[test]
 #[ignore = "needs a Kubernetes control plane"]
@@ -25,8 +26,9 @@ fn an_api_server_accepts_the_manifests_and_lets_workers_only_read() {
             plane.kubectl(&["auth", "can-i", "-A", "--as=system:serviceaccount:inquest:worker"]);
         ask.args(action.split(' ')).run().stdout.trim() == "yes"
     };
-    for action in ["list pods", "get pods --subresource=log", "list deployments.apps", "get nodes"]
-    {
+    // The authorizer reads roles from a cache.
+    wait_until("the worker's role", || may("list pods"));
+    for action in ["get pods --subresource=log", "list deployments.apps", "get nodes"] {
         assert!(may(action), "{action}");
     }
     for action in

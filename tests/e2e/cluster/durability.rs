@@ -41,6 +41,7 @@ fn a_finished_job_does_not_run_again_after_a_restart() {
     let mut coordinator = cluster.coordinator(0, &[]);
     let mut lead = cluster.worker(&["--roles", "lead"]);
     let task = &cluster.submit(&cases.paths, &[])[0];
+    lead.wait_for_log("job finished");
     cluster.status_when("the experts' jobs", |status| status["tasks"][0]["waiting"].is_string());
     coordinator.kill();
     lead.kill();

@@ -5,6 +5,8 @@ use crate::servers::cluster::{Cluster, events};
 use crate::servers::postgres::Postgres;
 use crate::servers::{Process, wait_until};
 
+const LEADING: &str = r#""message":"leading""#;
+
 /// A digest of every row, and of the transaction that wrote it last.
 const CONTENTS: &str = "SELECT md5(string_agg(row, '' ORDER BY row)) FROM (\
     SELECT xmin::text || t::text AS row FROM tasks t UNION ALL \
@@ -16,7 +18,9 @@ const CONTENTS: &str = "SELECT md5(string_agg(row, '' ORDER BY row)) FROM (\
 fn a_standby_finishes_the_tasks_of_a_leader_that_died() {
     let (postgres, cases) = (Postgres::start(), Cases::new(20));
     let cluster = Cluster::on(&postgres.url(), 2);
-    let (mut leader, _standby) = (cluster.coordinator(0, &[]), cluster.coordinator(1, &[]));
+    let mut leader = cluster.coordinator(0, &[]);
+    leader.wait_for_log(LEADING);
+    let _standby = cluster.coordinator(1, &[]);
     assert!(get(cluster.http[1], "/readyz", "").contains(" 503 "));
     Findings::of(&mut cluster.client(&["doctor", "--timeout=5m"]), 1).has(
         "coordinators",
@@ -40,6 +44,7 @@ fn a_leader_that_was_frozen_writes_nothing_when_it_wakes() {
     let (postgres, cases) = (Postgres::start(), Cases::new(20));
     let cluster = Cluster::on(&postgres.url(), 2);
     let mut frozen = cluster.coordinator(0, &[]);
+    frozen.wait_for_log(LEADING);
     // A busy machine must not hand the lead back.
     let mut successor = cluster.coordinator(1, &["--leader-lease", "5m"]);
     let tasks = cluster.submit(&cases.paths, &[]);
@@ -50,7 +55,7 @@ fn a_leader_that_was_frozen_writes_nothing_when_it_wakes() {
     let mut stray = cluster.client(&["submit", "--coordinator", &cluster.grpc[0].to_string()]);
     let stray = Process::start("submit", stray.arg(&cases.paths[0]));
 
-    successor.wait_for_log(r#""message":"leading""#);
+    successor.wait_for_log(LEADING);
     let verdicts: Vec<_> = tasks.iter().map(|task| verdict(&cluster.report(task))).collect();
     assert_eq!(verdicts, cases.quiet_verdicts());
     let before = (postgres.query(CONTENTS), postgres.query("SELECT epoch, holder FROM lease"));

@@ -14,7 +14,7 @@ use crate::harness::{Run, folder, inquest};
 use crate::servers::kubernetes::ControlPlane;
 use crate::servers::{free_port, wait_for_text};
 
-/// Each namespace of `faults.yaml`, the event that shows it has settled, and its verdict.
+/// Each namespace of `namespaces.yaml`, the event that shows it has settled, and its verdict.
 const FAULTS: [(&str, &str, &str, &str); 6] = [
     ("quota", "exceeded quota", "namespace/quota", "namespace_cpu_quota_exceeded"),
     ("selector", "node affinity/selector", "app/search", "node_selector_mismatch"),

@@ -38,6 +38,8 @@ impl Postgres {
         let port = free_port();
         let mut command = as_owner("postgres", folder.path());
         command.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
+        // One slow write to a busy disk would cost a leader its lease.
+        command.args(["-c", "fsync=off"]);
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
         let mut server = Process::start("postgres", &mut command);
         server.wait_for_log("ready to accept connections");

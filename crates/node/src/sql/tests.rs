@@ -167,41 +167,35 @@ struct Server {
 
 impl Server {
     fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let location = Location::Postgres(format!("postgres://postgres@127.0.0.1:{port}/postgres"));
-        let server = Self { folder: TempDir::new().unwrap(), location };
+        let folder = TempDir::new().unwrap();
         // PostgreSQL refuses to run as root, so root runs it as `nobody`.
-        if fs::metadata(server.folder.path()).unwrap().uid() == 0 {
-            chown(server.folder.path(), Some(65534), Some(65534)).unwrap();
+        if fs::metadata(folder.path()).unwrap().uid() == 0 {
+            chown(folder.path(), Some(65534), Some(65534)).unwrap();
         }
-        server.pg_ctl(&["init", "-o", "-U postgres -A trust --no-locale --no-sync"]);
-        server.pg_ctl(&[
-            "start",
-            "-t",
-            "300",
-            "-l",
-            "log",
-            "-o",
-            &format!("-h 127.0.0.1 -k '' -p {port}"),
-        ]);
-        server
+        pg_ctl(&folder, &["init", "-o", "-U postgres -A trust --no-locale --no-sync"]);
+        // Drawn late, since nothing holds the port until the server does.
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let options = format!("-h 127.0.0.1 -k '' -p {port}");
+        pg_ctl(&folder, &["start", "-t", "300", "-l", "log", "-o", &options]);
+        let location = Location::Postgres(format!("postgres://postgres@127.0.0.1:{port}/postgres"));
+        Self { folder, location }
     }
 
     async fn open(&self) -> SqlStore {
         SqlStore::open(&self.location).await.unwrap()
     }
-
-    fn pg_ctl(&self, args: &[&str]) {
-        let owner = fs::metadata(self.folder.path()).unwrap();
-        let mut command = Command::new("pg_ctl");
-        command.current_dir(self.folder.path()).uid(owner.uid()).gid(owner.gid());
-        let output = command.args(args).args(["-D", "data"]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.pg_ctl(&["stop", "-m", "immediate"]);
+        pg_ctl(&self.folder, &["stop", "-m", "immediate"]);
     }
+}
+
+fn pg_ctl(folder: &TempDir, args: &[&str]) {
+    let owner = fs::metadata(folder.path()).unwrap();
+    let mut command = Command::new("pg_ctl");
+    command.current_dir(folder.path()).uid(owner.uid()).gid(owner.gid());
+    let output = command.args(args).args(["-D", "data"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
