@@ -13,7 +13,7 @@ use tonic::{
 use crate::{ClientError, Transport};
 
 /// The silence after which a caller pings. With the timeout, a silent leader is left within 2.5 s.
-/// After a partition of 1.5 s, TCP by itself would not send again for as long.
+/// TCP resends after 1.4 s and next after 3 s, which is too late for a link that heals in between.
 pub const KEEPALIVE_INTERVAL: Duration = Duration::from_millis(500);
 /// How long a ping may go unanswered before the connection is closed.
 pub const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(2);
