@@ -116,13 +116,17 @@ impl Import {
     }
 }
 
-/// Two cases can have the same input, and both count.
+/// Two cases can have the same input, and both count. The suffix has no hyphen, since the last
+/// hyphen ends the name of a case's group.
 fn unused_id(id: String, taken: &BTreeSet<String>) -> String {
     let mut unused = id.clone();
     let mut copy = 1;
     while taken.contains(&unused) {
         copy += 1;
-        unused = format!("{id}-{copy}");
+        unused = format!("{id}_{copy}");
     }
     unused
 }
+
+#[cfg(test)]
+mod tests;
